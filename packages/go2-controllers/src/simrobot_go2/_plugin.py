@@ -1,0 +1,3 @@
+"""Entry point."""
+
+SIMROBOT_HOOK_VERSION = 1

@@ -1,0 +1,1 @@
+"""The LeKiwi mobile manipulator for simrobot."""

@@ -1,0 +1,51 @@
+"""The `simrobot` command. Every subcommand comes from the `simrobot_commands` hook."""
+
+import argparse
+import logging
+import sys
+
+from simrobot.errors import SimRobotError
+from simrobot.hooks import CommandEntry
+from simrobot.plugins import registry
+
+
+def main(argv: list[str] | None = None) -> int:
+    logging.basicConfig(format="simrobot: %(message)s")
+    commands = sorted((entry.name, entry.summary) for _, entry in registry().entries(CommandEntry))
+    parser = argparse.ArgumentParser(
+        prog="simrobot",
+        description="Control a simulated robot as if it were a real one.",
+        epilog="commands:\n" + "\n".join(f"  {name:<10} {summary}" for name, summary in commands),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", nargs="?", help="one of the commands below")
+    parser.add_argument("args", nargs=argparse.REMAINDER, help="see simrobot COMMAND --help")
+    args = parser.parse_args(argv)
+    if args.command is None:
+        parser.print_help()
+        return 2
+    try:
+        return registry().command(args.command).main(args.args) or 0
+    except (SimRobotError, OSError) as error:
+        print(f"simrobot: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def list_plugins(argv: list[str]) -> int:
+    argparse.ArgumentParser(prog="simrobot plugins", description="List the plugins and what they offer.").parse_args(
+        argv
+    )
+    installed = registry()
+    for plugin, offers in sorted(installed.offers.items()):
+        print(plugin)
+        for entry in offers:
+            kind = type(entry).__name__.removesuffix("Entry").lower()
+            name = f"{getattr(entry, 'profile', '')} {entry.name}".strip()
+            print(f"  {kind:<11}{name:<20} {entry.summary}")
+    for plugin, reason in sorted(installed.failures.items()):
+        print(f"{plugin}\n  FAILED     {reason}")
+    for clash in installed.clashes():
+        print(f"simrobot: {clash}", file=sys.stderr)
+    return 1 if installed.clashes() else 0

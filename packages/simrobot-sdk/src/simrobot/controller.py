@@ -1,0 +1,30 @@
+"""What a controller must do."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+from simrobot.plugins import registry
+
+if TYPE_CHECKING:
+    from simrobot.adapter import Vector
+
+
+class Controller(Protocol):
+    """Turns its profile's observation and a command into an action.
+
+    It may also have `status`, a mapping from names to numbers whose keys never change. Each entry is published as
+    the observation channel `controller.NAME`.
+    """
+
+    period: float
+    """Seconds between calls of `act`: a whole number of the model's time steps."""
+
+    def reset(self, observation: Vector) -> None: ...
+
+    def act(self, observation: Vector, command: Vector) -> Vector: ...
+
+
+def make_controller(profile: str, name: str, **options: object) -> Controller:
+    """Make a controller from the `simrobot_controllers` hook. `options` are its own, such as `policy=FILE`."""
+    return registry().controller(profile, name).make(**options)

@@ -1,0 +1,104 @@
+"""The five plugin hooks, and the entries that they return.
+
+A plugin is a module in the entry-point group `simrobot`. Every command imports every plugin, so the module must be
+light: name heavy code with `lazy`.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import mujoco
+
+    from simrobot.adapter import Adapter
+    from simrobot.controller import Controller
+    from simrobot.task import Task
+
+HOOK_VERSION = 1
+"""A plugin states the version that it was written for as `SIMROBOT_HOOK_VERSION`; left out, that is 1."""
+
+hookspec = pluggy.HookspecMarker("simrobot")
+hookimpl = pluggy.HookimplMarker("simrobot")
+
+
+def lazy(target: str) -> Callable[..., Any]:
+    """Return a callable that imports `"package.module:name"` when it is called, and calls that."""
+    return lambda *args, **kwargs: pkgutil.resolve_name(target)(*args, **kwargs)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class ProfileEntry(Entry):
+    document: Path
+    """The profile JSON."""
+    build: Callable[[], mujoco.MjSpec]
+    """Makes a new model: the robot on a floor, with the sensors, actuators and cameras that the JSON names."""
+    cad: Callable[[mujoco.MjSpec], None] | None = None
+    """Swaps the makers' meshes into a built model, for looks only."""
+
+
+@dataclass(frozen=True)
+class AdapterEntry(Entry):
+    make: Callable[[], Adapter]
+
+
+@dataclass(frozen=True)
+class ControllerEntry(Entry):
+    profile: str
+    make: Callable[..., Controller]
+    """Takes the keyword options of `make_controller`, such as `policy`."""
+
+
+@dataclass(frozen=True)
+class TaskEntry(Entry):
+    profile: str
+    make: Callable[[], Task]
+
+
+@dataclass(frozen=True)
+class CommandEntry(Entry):
+    main: Callable[[list[str]], int | None]
+    """Takes the arguments after the command's name and returns the exit status."""
+
+
+@hookspec
+def simrobot_profiles() -> Iterable[ProfileEntry]:
+    """MuJoCo robots."""
+    return ()
+
+
+@hookspec
+def simrobot_adapters() -> Iterable[AdapterEntry]:
+    """Whole back ends. They share their names with the profiles."""
+    return ()
+
+
+@hookspec
+def simrobot_controllers() -> Iterable[ControllerEntry]:
+    """Controllers for a profile."""
+    return ()
+
+
+@hookspec
+def simrobot_tasks() -> Iterable[TaskEntry]:
+    """Scenes with a goal, for a profile."""
+    return ()
+
+
+@hookspec
+def simrobot_commands() -> Iterable[CommandEntry]:
+    """Subcommands of `simrobot`."""
+    return ()

@@ -1,0 +1,136 @@
+"""The one adapter that serves every MuJoCo profile."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from simrobot.adapter import Vector
+from simrobot.errors import IncompatibleModelError, SimRobotError
+from simrobot.mujoco.interpreter import ActionMap, SensorMap, find
+from simrobot.profile import Profile
+from simrobot.protocol import Capabilities, Descriptor
+from simrobot.task import Task
+
+STATE = mujoco.mjtState.mjSTATE_INTEGRATION
+_DIVERGED = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1)
+
+
+class MujocoAdapter:
+    """Between calls, `data` has its position and velocity stages computed for the present state.
+
+    Whoever writes to `data.qpos`, `data.qvel` or `model` must call `mujoco.mj_forward` before the next step.
+    """
+
+    def __init__(
+        self, profile: Profile, spec: mujoco.MjSpec, task: Task | None = None, task_name: str | None = None
+    ) -> None:
+        self.profile, self.spec, self.task, self._task_name = profile, spec, task, task_name
+        if task:
+            task.build(spec)
+        try:
+            self.model = spec.compile()
+        except ValueError as error:
+            raise IncompatibleModelError(f"MuJoCo cannot compile the model of {profile.id}: {error}") from None
+        self.data = mujoco.MjData(self.model)
+        self.actions = ActionMap(self.model, profile)
+        self.observations = SensorMap(self.model, profile.observations)
+        self.task_channels = SensorMap(self.model, task.channels if task else [])
+        self.base = find(self.model, "body", profile.base) if profile.base else None
+        self._key = find(self.model, "key", profile.keyframe) if profile.keyframe else None
+        for camera in profile.cameras:
+            find(self.model, "camera", camera.name)
+        self._ctrl, self._sensordata = self.data.ctrl, self.data.sensordata
+        self._warnings = self.data.warning.number[_DIVERGED]
+        # mj_step2 would quietly integrate with Euler's method.
+        self._splits = self.model.opt.integrator != int(mujoco.mjtIntegrator.mjINT_RK4)
+        self._rng = np.random.default_rng()
+        self.reset()
+
+    def describe(self) -> Descriptor:
+        return self._descriptor
+
+    def validate_action(self, action: Vector) -> Vector:
+        return self.actions.saturate(action)
+
+    def apply_action(self, action: Vector) -> None:
+        self._ctrl[self.actions.actuators] = self.actions(action)
+
+    def step(self, substeps: int = 1) -> None:
+        # mj_step leaves the sensors one step behind. Starting with its second half and ending with its first half
+        # gives the same motion and up-to-date sensors, at no cost.
+        if self._splits:
+            mujoco.mj_step2(self.model, self.data)
+            substeps -= 1
+        if substeps:
+            mujoco.mj_step(self.model, self.data, substeps)
+        mujoco.mj_step1(self.model, self.data)
+        if any(self._warnings.tolist()):
+            raise SimRobotError("The physics diverged. Reset; if it recurs, shorten the time step or lower the gains.")
+
+    def read_observation(self) -> Vector:
+        return self.observations(self._sensordata)
+
+    def read_task(self) -> Vector:
+        return self.task_channels(self._sensordata)
+
+    def safe_stop(self) -> None:
+        self.apply_action(self.actions.at_rest(self.read_observation()))
+
+    def reset(self, seed: int | None = None) -> None:
+        """Without a seed, the next start state comes from the generator of the last seed."""
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        if self._key is None:
+            mujoco.mj_resetData(self.model, self.data)
+        else:
+            mujoco.mj_resetDataKeyframe(self.model, self.data, self._key)
+        if self.task:
+            self.task.start(self.model, self.data, self._rng)
+        mujoco.mj_step1(self.model, self.data)
+        self.safe_stop()
+        mujoco.mj_forward(self.model, self.data)
+
+    def get_state(self) -> Vector:
+        """All that the next step depends on: MuJoCo's `mjSTATE_INTEGRATION`."""
+        state = np.empty(mujoco.mj_stateSize(self.model, STATE))
+        mujoco.mj_getState(self.model, self.data, state, STATE)
+        return state
+
+    def set_state(self, state: Vector) -> None:
+        mujoco.mj_setState(self.model, self.data, state, STATE)
+        mujoco.mj_forward(self.model, self.data)
+
+    def dispose(self) -> None:
+        """MuJoCo's memory goes with the Python objects."""
+
+    @cached_property
+    def _descriptor(self) -> Descriptor:
+        profile = self.profile
+        actions = {channel.id for channel in profile.actions}
+        return Descriptor(
+            profile_id=profile.id,
+            profile_version=profile.version,
+            model_fingerprint=self._fingerprint(),
+            timestep=float(self.model.opt.timestep),
+            action_channels=profile.actions,
+            observation_channels=[channel.bare() for channel in profile.observations],
+            task_channels=[channel.bare() for channel in self.task.channels] if self.task else [],
+            task=self._task_name,
+            cameras=profile.cameras,
+            keys=[binding for binding in profile.keys if binding.channel in actions],
+            gamepad=[binding for binding in profile.gamepad if binding.channel in actions],
+            capabilities=Capabilities(cameras=bool(profile.cameras), task=bool(self.task), view=True, push=True),
+        )
+
+    def _fingerprint(self) -> str:
+        spec, assets = self.spec, self.spec.assets
+        digest = hashlib.sha256(spec.to_xml().encode())
+        for file in (mesh.file for mesh in spec.meshes if mesh.file):
+            digest.update(assets[file] if file in assets else Path(spec.modelfiledir, spec.meshdir, file).read_bytes())
+        digest.update(self.profile.model_dump_json().encode())
+        return digest.hexdigest()

@@ -1,0 +1,128 @@
+"""The profile JSON, format version 1: how a MuJoCo model's actuators and sensors become channels."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from simrobot.errors import IncompatibleModelError, InvalidMessageError
+from simrobot.protocol import ActionChannel, AxisBinding, Camera, Channel, KeyBinding
+from simrobot.wire import Count, Message, Name, Version1, parse
+
+MAX_PROFILE_BYTES = 8 * 2**20
+
+
+class ActuatorMap(Message):
+    """ctrl = offset + Σ gain × action channel. `terms` maps channel ids to gains."""
+
+    name: Name
+    terms: dict[str, float]
+    offset: float = 0
+
+
+class Saturation(Message):
+    """When any of these actuators would pass ±limit, all the channels that feed them shrink by one factor."""
+
+    actuators: Annotated[list[Name], Field(min_length=1)]
+    limit: Annotated[float, Field(gt=0)]
+
+
+class SensorTerm(Message):
+    sensor: Name
+    index: Count = 0
+    gain: float = 1
+
+
+class SensedChannel(Channel):
+    """value = offset + Σ gain × sensor[index]."""
+
+    terms: list[SensorTerm]
+    offset: float = 0
+
+    def bare(self) -> Channel:
+        return Channel(id=self.id, unit=self.unit, mode=self.mode, min=self.min, max=self.max)
+
+
+class Tint(Message):
+    """Pictures give the body this colour while the observation channel is above one half."""
+
+    channel: Name
+    body: Name
+    rgba: Annotated[list[float], Field(min_length=4, max_length=4)]
+
+
+class ModelFile(Message):
+    """Where a user's own model is, relative to the profile. `floating` frees a URDF's base."""
+
+    path: str
+    floating: bool = False
+
+
+class Profile(Message):
+    """A robot as data.
+
+    `commands` are the action channels while a controller is in the loop. `base` is the body that the page follows
+    and pushes. A reset goes to the `keyframe`. `parameters` is for the robot's own package; interpreters ignore it.
+    """
+
+    format_version: Version1
+    id: Name
+    version: Count
+    model: ModelFile | None = None
+    base: Name | None = None
+    keyframe: Name | None = None
+    actions: list[ActionChannel]
+    actuators: list[ActuatorMap]
+    saturation: list[Saturation] = []
+    observations: list[SensedChannel]
+    commands: list[ActionChannel] = []
+    cameras: list[Camera] = []
+    keys: list[KeyBinding] = []
+    gamepad: list[AxisBinding] = []
+    tints: list[Tint] = []
+    parameters: dict[str, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        actions = _distinct("action", (c.id for c in self.actions))
+        commands = _distinct("command", (c.id for c in self.commands))
+        observations = _distinct("observation", (c.id for c in self.observations))
+        actuators = _distinct("actuator", (a.name for a in self.actuators))
+        _distinct("camera", (c.name for c in self.cameras))
+        _known("actuators", (term for a in self.actuators for term in a.terms), "actions", actions)
+        _known("saturation", (name for s in self.saturation for name in s.actuators), "actuators", actuators)
+        _known("keys", (k.channel for k in self.keys), "actions or commands", actions | commands)
+        _known("gamepad", (a.channel for a in self.gamepad), "actions or commands", actions | commands)
+        for channel in self.actions + self.commands:
+            if channel.min > channel.max:
+                raise ValueError(f"the channel {channel.id!r} has its min above its max")
+            if channel.stop == "zero" and not channel.min <= 0 <= channel.max:
+                raise ValueError(f"the channel {channel.id!r} stops at zero, which is outside its range")
+            if channel.stop == "hold" and channel.id not in observations:
+                raise ValueError(f"the channel {channel.id!r} holds on a stop, so it needs an observation of that id")
+        return self
+
+    @classmethod
+    def load(cls, path: Path) -> Profile:
+        if path.stat().st_size > MAX_PROFILE_BYTES:
+            raise IncompatibleModelError(f"{path} is over {MAX_PROFILE_BYTES >> 20} MiB, the limit for a profile.")
+        try:
+            return parse(cls, path.read_bytes())
+        except InvalidMessageError as error:
+            raise IncompatibleModelError(f"{path} is not a valid profile. {error}") from None
+
+
+def _distinct(kind: str, names: Iterable[str]) -> set[str]:
+    counts = Counter(names)
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise ValueError(f"the {kind} {twice[0]!r} appears twice")
+    return set(counts)
+
+
+def _known(where: str, used: Iterable[str], section: str, defined: set[str]) -> None:
+    if unknown := sorted(set(used) - defined):
+        raise ValueError(f"{where} names {unknown}, which is not among the {section}")

@@ -1,0 +1,49 @@
+"""A scene with a goal. Tasks come from the `simrobot_tasks` hook."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import mujoco
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from simrobot.adapter import Vector
+    from simrobot.profile import SensedChannel
+
+
+class Expert(Protocol):
+    """Solves a task through the ordinary action channels, called at `CONTROL_RATE`."""
+
+    def reset(self, observation: Vector, task: Vector) -> None: ...
+
+    def act(self, observation: Vector, task: Vector) -> Vector: ...
+
+
+class Task(ABC):
+    """A task keeps no state of its own, so that one object can serve many simulations, or one in a browser."""
+
+    instruction: str
+    """The goal in one sentence, as a dataset stores it."""
+    max_steps: int
+    """The length of an episode at `CONTROL_RATE`."""
+    channels: Sequence[SensedChannel]
+    """The task channels, such as object poses, read from sensors that `build` adds."""
+
+    @abstractmethod
+    def build(self, spec: mujoco.MjSpec) -> None:
+        """Add the scene's objects and sensors to the robot's model."""
+
+    @abstractmethod
+    def start(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:
+        """Write a start state over the home pose: `qpos`, `mocap_pos` and `mocap_quat` only, never the model."""
+
+    @abstractmethod
+    def score(self, observation: Vector, task: Vector) -> tuple[Vector, NDArray[np.bool_]]:
+        """Return reward and success, of shape (...), for channel values of shape (..., n)."""
+
+    def make_expert(self) -> Expert | None:
+        return None
