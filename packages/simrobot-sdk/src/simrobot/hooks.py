@@ -60,6 +60,8 @@ class ControllerEntry(Entry):
     profile: str
     make: Callable[..., Controller]
     """Takes the keyword options of `make_controller`, such as `policy`."""
+    policy: Path | None = None
+    """An ONNX file that is the whole controller, which lets the page run it too."""
 
 
 @dataclass(frozen=True)
