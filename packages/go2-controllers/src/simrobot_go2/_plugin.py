@@ -1,3 +1,25 @@
-"""Entry point."""
+"""What this package offers to simrobot."""
+
+from pathlib import Path
+
+from simrobot.hooks import CommandEntry, ControllerEntry, ProfileEntry, hookimpl, lazy
 
 SIMROBOT_HOOK_VERSION = 1
+_HERE = Path(__file__).parent
+
+
+@hookimpl
+def simrobot_profiles() -> list[ProfileEntry]:
+    return [ProfileEntry("go2", "Unitree's Go2 quadruped", _HERE / "go2-v1.json", lazy("simrobot_go2.plant:build"))]
+
+
+@hookimpl
+def simrobot_controllers() -> list[ControllerEntry]:
+    return [
+        ControllerEntry("statue", "Only holds the home pose", "go2", lazy("simrobot_go2.statue:Statue")),
+    ]
+
+
+@hookimpl
+def simrobot_commands() -> list[CommandEntry]:
+    return [CommandEntry("go2", "Benchmark, film and train the Go2's controllers", lazy("simrobot_go2.cli:main"))]
