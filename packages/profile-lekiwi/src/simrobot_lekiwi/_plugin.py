@@ -1,3 +1,0 @@
-"""Entry point."""
-
-SIMROBOT_HOOK_VERSION = 1

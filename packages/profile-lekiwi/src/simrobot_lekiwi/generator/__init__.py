@@ -1,0 +1,1 @@
+"""Rebuilds the package data from the makers' CAD: the extra `simrobot-profile-lekiwi[collisions]`."""
