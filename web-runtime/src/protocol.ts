@@ -1,0 +1,529 @@
+// Generated from schemas/ by `npm run types`. Change the pydantic models, not this file.
+
+export type JsonValue = unknown;
+
+export interface Schemas {}
+/**
+ * Gives an `ActionResult`.
+ */
+export interface Act {
+  op: "act";
+  action: Action;
+}
+export interface Action {
+  sessionId: string;
+  modelEpoch: number;
+  leaseId: string;
+  protocolVersion: 1;
+  actionSeq: number;
+  values: {
+    [k: string]: number;
+  };
+}
+/**
+ * On a stop, or when an action leaves it out, it goes to zero or holds the observation channel of its id.
+ */
+export interface ActionChannel {
+  id: string;
+  unit: string;
+  mode: "position" | "velocity" | "effort" | "value";
+  min: number;
+  max: number;
+  stop: "zero" | "hold";
+}
+/**
+ * The accepted targets, sent after the physics step that applied them.
+ */
+export interface ActionResult {
+  sessionId: string;
+  modelEpoch: number;
+  leaseId: string;
+  actionSeq: number;
+  simTime: number;
+  values: {
+    [k: string]: number;
+  };
+}
+/**
+ * ctrl = offset + Σ gain × action channel. `terms` maps channel ids to gains.
+ */
+export interface ActuatorMap {
+  name: string;
+  terms: {
+    [k: string]: number;
+  };
+  offset: number;
+}
+/**
+ * Like a key, scaled by an axis of the standard gamepad layout.
+ */
+export interface AxisBinding {
+  axis: number;
+  channel: string;
+  value: number;
+}
+export interface Camera {
+  name: string;
+  width: number;
+  height: number;
+}
+/**
+ * `lockstep`: time moves only by `POST /step`. `training`: lockstep and a task. `view`: the page can draw it.
+ */
+export interface Capabilities {
+  lockstep: boolean;
+  cameras: boolean;
+  training: boolean;
+  task: boolean;
+  view: boolean;
+  push: boolean;
+  pose: boolean;
+}
+/**
+ * Gives frames, in the binary form of `simrobot.frames`.
+ */
+export interface Capture {
+  op: "capture";
+  /**
+   * @minItems 1
+   * @maxItems 16
+   */
+  cameras: Camera[];
+}
+/**
+ * The registered robots that this bridge can serve.
+ */
+export interface Catalog {
+  robots: CatalogRobot[];
+}
+export interface CatalogRobot {
+  name: string;
+  summary: string;
+  tasks: string[];
+  controllers: string[];
+}
+/**
+ * One scalar. The unit is SI (`rad`, `rad/s`, `m`, `m/s`, `N`, `N*m`), `ratio` (0 to 1) or `1`.
+ */
+export interface Channel {
+  id: string;
+  unit: string;
+  mode: "position" | "velocity" | "effort" | "value";
+  min?: number | null;
+  max?: number | null;
+}
+/**
+ * A robot to serve: a registered one, or with no `robot` the one that is being served.
+ */
+export interface Choice {
+  robot?: string | null;
+  task?: string | null;
+  controller?: string | null;
+}
+/**
+ * Gives an `Identity`. Only `external` needs a grant; the other owners are the operator's own.
+ */
+export interface Claim {
+  op: "claim";
+  owner: "manual" | "python" | "policy" | "external";
+  request: LeaseRequest;
+}
+export interface LeaseRequest {
+  sessionId: string;
+  modelEpoch: number;
+  modelFingerprint: string;
+}
+/**
+ * Two geoms' ids, the point where they touch, and the normal force in N.
+ */
+export interface Contact {
+  geoms: number[];
+  pos: number[];
+  force: number;
+}
+/**
+ * What a robot is. `timestep` is the length of one substep in s; `frame` is X forward, Y left, Z up.
+ */
+export interface Descriptor {
+  protocolVersion: 1;
+  profileId: string;
+  profileVersion: number;
+  modelFingerprint: string;
+  frame: "x-forward-y-left-z-up";
+  timestep: number;
+  actionChannels: ActionChannel[];
+  observationChannels: Channel[];
+  taskChannels: Channel[];
+  task?: string | null;
+  controller?: string | null;
+  cameras: Camera[];
+  keys: KeyBinding[];
+  gamepad: AxisBinding[];
+  capabilities: Capabilities;
+}
+/**
+ * While the key is down, a `zero` channel gets `value` and a `hold` channel moves by `value` each second.
+ *
+ * `key` is a `KeyboardEvent.code`, such as `KeyW`.
+ */
+export interface KeyBinding {
+  key: string;
+  channel: string;
+  value: number;
+}
+/**
+ * A loaded model is a session, and each reset starts a new epoch of it.
+ */
+export interface Epoch {
+  sessionId: string;
+  modelEpoch: number;
+}
+export interface ErrorBody {
+  error: ErrorDetail;
+}
+export interface ErrorDetail {
+  code:
+    | "INVALID_MESSAGE"
+    | "INCOMPATIBLE_MODEL"
+    | "UNSUPPORTED"
+    | "UNAUTHORIZED"
+    | "CONFLICT"
+    | "STALE"
+    | "PAUSED"
+    | "TIMEOUT"
+    | "SUPERSEDED"
+    | "DISCONNECTED";
+  message: string;
+}
+/**
+ * Goes before the pixels of `GET /frames`: see `simrobot.frames`.
+ */
+export interface FramesHeader {
+  observation: Observation;
+  cameras: Camera[];
+}
+/**
+ * Measured values. `appliedActionSeq` is 0 until the current or last lease's first action.
+ */
+export interface Observation {
+  sessionId: string;
+  modelEpoch: number;
+  protocolVersion: 1;
+  sequence: number;
+  simTime: number;
+  appliedActionSeq: number;
+  paused: boolean;
+  values: {
+    [k: string]: number;
+  };
+}
+/**
+ * The operator ends the lease, withdraws the grant and pauses the simulation.
+ */
+export interface Halt {
+  op: "stop" | "pause";
+}
+/**
+ * `ready` is false while a browser back end waits for its tab.
+ */
+export interface Health {
+  protocolVersion: 1;
+  backend: "native" | "browser";
+  ready: boolean;
+  profileId: string;
+}
+export interface Identity {
+  sessionId: string;
+  modelEpoch: number;
+  leaseId: string;
+}
+/**
+ * What the person at the page holds down: `KeyboardEvent.code`s, and the standard gamepad layout.
+ */
+export interface Input {
+  /**
+   * @maxItems 64
+   */
+  keys: string[];
+  /**
+   * @maxItems 16
+   */
+  axes: number[];
+  /**
+   * @maxItems 32
+   */
+  buttons: number[];
+}
+/**
+ * Where a user's own model is, relative to the profile. `floating` frees a URDF's base.
+ */
+export interface ModelFile {
+  path: string;
+  floating: boolean;
+}
+/**
+ * Gives an `Observation`.
+ */
+export interface Observe {
+  op: "observe";
+}
+/**
+ * The operator lets the simulation run with no owner, on the targets of a stop.
+ */
+export interface Play {
+  op: "play";
+}
+/**
+ * A robot as data.
+ *
+ * `commands` are the action channels while a controller is in the loop. `base` is the body that the page follows
+ * and pushes. A reset goes to the `keyframe`. `parameters` is for the robot's own package; interpreters ignore it.
+ */
+export interface Profile {
+  formatVersion: 1;
+  id: string;
+  version: number;
+  model?: ModelFile | null;
+  base?: string | null;
+  keyframe?: string | null;
+  actions: ActionChannel[];
+  actuators: ActuatorMap[];
+  saturation: Saturation[];
+  observations: SensedChannel[];
+  commands: ActionChannel[];
+  cameras: Camera[];
+  keys: KeyBinding[];
+  gamepad: AxisBinding[];
+  tints: Tint[];
+  parameters: {
+    [k: string]: JsonValue;
+  };
+}
+/**
+ * When any of these actuators would pass ±limit, all the channels that feed them shrink by one factor.
+ */
+export interface Saturation {
+  /**
+   * @minItems 1
+   */
+  actuators: string[];
+  limit: number;
+}
+/**
+ * value = offset + Σ gain × sensor[index].
+ */
+export interface SensedChannel {
+  id: string;
+  unit: string;
+  mode: "position" | "velocity" | "effort" | "value";
+  min?: number | null;
+  max?: number | null;
+  terms: SensorTerm[];
+  offset: number;
+}
+export interface SensorTerm {
+  sensor: string;
+  index: number;
+  gain: number;
+}
+/**
+ * Pictures give the body this colour while the observation channel is above one half.
+ */
+export interface Tint {
+  channel: string;
+  body: string;
+  /**
+   * @minItems 4
+   * @maxItems 4
+   */
+  rgba: number[];
+}
+/**
+ * A world-frame force in N on a body's centre of mass, for `duration` simulated seconds. It replaces the last.
+ */
+export interface Push {
+  op: "push";
+  body: number;
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  force: number[];
+  duration: number;
+}
+export interface Release {
+  op: "release";
+  leaseId: string;
+}
+/**
+ * Gives the new epoch's first `Observation`. The operator's reset has no lease.
+ *
+ * `pose` is the operator's too: joint positions by joint name, for a model with the capability `pose`.
+ */
+export interface Reset {
+  op: "reset";
+  leaseId?: string | null;
+  seed?: number | null;
+  pose?: {
+    [k: string]: number;
+  } | null;
+}
+export interface ResetRequest {
+  seed?: number | null;
+}
+/**
+ * On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
+ *
+ * Bodies, geoms and cameras are in the model's order; the visible sites follow the geoms.
+ */
+export interface Scene {
+  formatVersion: 1;
+  bodies: SceneBody[];
+  geoms: SceneGeom[];
+  meshes: SceneMesh[];
+  textures: SceneTexture[];
+  joints: SceneJoint[];
+  cameras: SceneCamera[];
+  base: number | null;
+  tints: Tint[];
+  instruction: string | null;
+}
+/**
+ * `mass` is that of the whole tree which the body moves with, in kg: 0 where it is fixed to the world.
+ */
+export interface SceneBody {
+  name: string;
+  mass: number;
+}
+/**
+ * In its body's frame, with MuJoCo's `size`.
+ */
+export interface SceneGeom {
+  name: string;
+  body: number;
+  shape: "plane" | "sphere" | "capsule" | "ellipsoid" | "cylinder" | "box" | "mesh";
+  size: number[];
+  pos: number[];
+  quat: number[];
+  rgba: number[];
+  mesh: number | null;
+  texture: number | null;
+  visible: boolean;
+  collides: boolean;
+}
+/**
+ * float32 `vertices` and `uv`; uint32 triangles of the surface, and of the convex hull that collides for it.
+ */
+export interface SceneMesh {
+  vertices: Span;
+  faces: Span;
+  hull: Span | null;
+  uv: Span | null;
+}
+/**
+ * `length` bytes, `offset` bytes after the scene's JSON.
+ */
+export interface Span {
+  offset: number;
+  length: number;
+}
+/**
+ * 8-bit RGBA. On a plane, it comes `repeat` times in each metre.
+ */
+export interface SceneTexture {
+  width: number;
+  height: number;
+  pixels: Span;
+  repeat: number[];
+}
+/**
+ * A named hinge or slide, at `address` in `qpos`.
+ */
+export interface SceneJoint {
+  name: string;
+  unit: "rad" | "m";
+  address: number;
+  min: number;
+  max: number;
+}
+/**
+ * `fovy` is the vertical field of view in degrees.
+ */
+export interface SceneCamera {
+  name: string;
+  fovy: number;
+}
+export interface Score {
+  reward: number;
+  success: boolean;
+}
+/**
+ * `none` also ends an external lease.
+ */
+export interface SetGrant {
+  op: "grant";
+  grant: "none" | "once" | "lasting";
+}
+/**
+ * Who is in control. `reason` says why the last lease ended; `fault`, why nothing runs until a reset.
+ */
+export interface Status {
+  sessionId: string;
+  modelEpoch: number;
+  owner: ("manual" | "python" | "policy" | "external") | null;
+  grant: "none" | "once" | "lasting";
+  paused: boolean;
+  reason: string | null;
+  fault: string | null;
+}
+/**
+ * Gives a `StepResult`.
+ */
+export interface Step {
+  op: "step";
+  request: StepRequest;
+}
+export interface StepRequest {
+  sessionId: string;
+  modelEpoch: number;
+  leaseId: string;
+  protocolVersion: 1;
+  actionSeq: number;
+  values: {
+    [k: string]: number;
+  };
+  substeps: number;
+}
+export interface StepResult {
+  result: ActionResult;
+  observation: Observation;
+}
+/**
+ * The task channels and their score, with the observation of the same instant.
+ */
+export interface TaskState {
+  name: string;
+  instruction: string;
+  values: {
+    [k: string]: number;
+  };
+  reward: number;
+  success: boolean;
+  observation: Observation;
+}
+/**
+ * One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
+ */
+export interface View {
+  observation: Observation;
+  targets: {
+    [k: string]: number;
+  };
+  xpos: number[];
+  xquat: number[];
+  camXpos: number[];
+  camXmat: number[];
+  qpos: number[];
+  contacts: Contact[];
+  score?: Score | null;
+}

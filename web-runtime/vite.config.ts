@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import type { Plugin } from "vite";
+import { defineConfig } from "vitest/config";
+
+/** The licence of each bundled library. Those in licenses/ are for the packages that come without theirs. */
+const LICENCES = {
+  "React, React DOM and Scheduler": "node_modules/react/LICENSE",
+  "three.js": "node_modules/three/LICENSE",
+  fflate: "node_modules/fflate/LICENSE",
+  MuJoCo: "licenses/mujoco.txt",
+  "ONNX Runtime Web": "licenses/onnxruntime-web.txt",
+  Pyodide: "licenses/pyodide.txt",
+};
+
+function licences(): Plugin {
+  return {
+    name: "licences",
+    generateBundle() {
+      const parts = Object.entries(LICENCES).map(
+        ([name, path]) => `==== ${name} ====\n\n${readFileSync(path, "utf8")}`,
+      );
+      this.emitFile({ type: "asset", fileName: "licenses.txt", source: parts.join("\n\n") });
+    },
+  };
+}
+
+export default defineConfig({
+  // Relative addresses let an exported site live in any folder.
+  base: "./",
+  plugins: [licences()],
+  worker: { format: "es" },
+  build: {
+    outDir: "../packages/simrobot-bridge/src/simrobot_bridge/page",
+    emptyOutDir: true,
+    chunkSizeWarningLimit: 1200,
+    reportCompressedSize: false,
+  },
+  test: { include: ["src/**/*.test.ts"] },
+});
