@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import sys
 import threading
@@ -38,26 +39,43 @@ def open_context() -> tuple[str, Context]:
         for backend in [wanted] if wanted in backends else backends:
             try:
                 return backend, _open(backend)
-            except Exception as error:  # PyOpenGL reports a missing library with whatever exception comes first.
-                failures.append(f"{backend}: {str(error).strip().partition(chr(10))[0]}")
+            except Exception as error:  # Each back end has exceptions of its own.
+                failures.append(f"{backend}: {error}")
     advice = f"Unset MUJOCO_GL={wanted} to try the others." if wanted in backends else _ADVICE.get(sys.platform, "")
     raise UnsupportedError(f"Cameras need OpenGL, and none works here. {advice} Tried {'; '.join(failures)}")
 
 
+def describe_driver() -> str:
+    """The back end and the device that draws, such as `egl, llvmpipe`."""
+    backend, context = open_context()
+    with context.as_current():
+        gl = import_module("OpenGL.GL")
+        device = gl.glGetString(gl.GL_RENDERER).decode()
+    context.free()
+    return f"{backend}, {device}"
+
+
 def _open(backend: str) -> Context:
-    fresh, platform = "OpenGL" not in sys.modules, os.environ.get("PYOPENGL_PLATFORM")
-    try:
-        module = import_module(f"mujoco.{backend}")
-        with warnings.catch_warnings():
-            # GLFW only warns when it has no display, and MuJoCo would then abort the process.
-            warnings.filterwarnings("error", module="glfw")
-            context: Context = module.GLContext(1, 1)
-        return context
-    except Exception:
-        if fresh:
-            # PyOpenGL binds to one platform when it is imported, so the next back end needs it imported anew.
-            for name in [n for n in sys.modules if n.startswith(("OpenGL", "mujoco.egl", "mujoco.osmesa"))]:
-                del sys.modules[name]
-            if platform is None:
-                os.environ.pop("PYOPENGL_PLATFORM", None)
-        raise
+    with warnings.catch_warnings():
+        # GLFW only warns when it has no display, and MuJoCo would then abort the process.
+        warnings.filterwarnings("error", module="glfw")
+        if backend == "glfw":
+            import_module("glfw").init()
+        elif backend == "egl":
+            _check_egl()
+        elif backend == "osmesa":
+            ctypes.CDLL("libOSMesa.so.8")
+        context: Context = import_module(f"mujoco.{backend}").GLContext(1, 1)
+    return context
+
+
+def _check_egl() -> None:
+    """Look for a device without PyOpenGL, which binds to the first platform that it is imported for."""
+    lookup = ctypes.CDLL("libEGL.so.1").eglGetProcAddress
+    lookup.restype = ctypes.c_void_p
+    count = ctypes.c_int()
+    if address := lookup(b"eglQueryDevicesEXT"):
+        query = ctypes.CFUNCTYPE(ctypes.c_uint, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(address)
+        query(0, None, ctypes.byref(count))
+    if not count.value:
+        raise OSError("no driver offers a device")

@@ -1,0 +1,87 @@
+"""Domain randomisation: each episode's colours, light, masses and friction, drawn from its seed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from operator import attrgetter
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from simrobot.errors import InvalidMessageError
+
+Fields = dict[str, NDArray[Any]]
+"""Values for arrays of an `MjModel`, by attribute path."""
+
+PHYSICS = ("body_mass", "body_inertia", "geom_friction", "pair_friction")
+_COLORS = ("geom_rgba", "mat_rgba")
+_LIGHTS = ("light_diffuse", "light_ambient", "vis.headlight.diffuse", "vis.headlight.ambient")
+LOOKS = (*_COLORS, *_LIGHTS, "light_dir")
+
+
+@dataclass(frozen=True)
+class Randomization:
+    """Half-widths of uniform draws, each from 0 (off) to below 1.
+
+    `colors` is added to each colour's red, green and blue. The others are relative: `light` scales the brightness
+    and tilts the lamps, `mass` scales each body on its own, and `friction` scales all sliding friction together.
+    """
+
+    colors: float = 0.2
+    light: float = 0.4
+    mass: float = 0.2
+    friction: float = 0.25
+
+    def __post_init__(self) -> None:
+        for name, width in asdict(self).items():
+            if not 0 <= width < 1:
+                raise InvalidMessageError(f"The randomisation of {name} is {width}; keep it from 0 to below 1.")
+
+
+class Randomizer:
+    """Draws around the values that the model had at first, so that episodes do not compound."""
+
+    def __init__(self, model: mujoco.MjModel, widths: Randomization) -> None:
+        self._model, self._widths = model, widths
+        self._nominal: Fields = {name: attrgetter(name)(model).copy() for name in (*PHYSICS, *LOOKS)}
+        # Pieces of one colour, such as the hulls of a link, change together.
+        self._palettes = {name: np.unique(self._nominal[name], axis=0, return_inverse=True) for name in _COLORS}
+
+    def draw(self, seed: int) -> Fields:
+        # A stream of its own, so that a seed gives the same start state with and without randomisation.
+        rng, widths = np.random.default_rng([seed, 1]), self._widths
+        fields = {name: values.copy() for name, values in self._nominal.items()}
+        mass = 1 + widths.mass * rng.uniform(-1, 1, self._model.nbody)
+        fields["body_mass"] *= mass
+        fields["body_inertia"] *= mass[:, None]
+        friction = 1 + widths.friction * rng.uniform(-1, 1)
+        fields["geom_friction"][:, 0] *= friction
+        fields["pair_friction"][:, :2] *= friction
+        for name, (palette, index) in self._palettes.items():
+            shifts = widths.colors * rng.uniform(-1, 1, (len(palette), 3))
+            # MuJoCo shows a geom's material only while the geom keeps the default colour.
+            if name == "geom_rgba":
+                shifts[(palette == (0.5, 0.5, 0.5, 1)).all(axis=1)] = 0
+            fields[name][:, :3] = (palette[:, :3] + shifts).clip(0, 1)[index]
+        brightness = 1 + widths.light * rng.uniform(-1, 1)
+        for name in _LIGHTS:
+            fields[name] *= brightness
+        fields["light_dir"] += widths.light * rng.uniform(-0.5, 0.5, (self._model.nlight, 3))
+        fields["light_dir"] /= np.linalg.norm(fields["light_dir"], axis=1, keepdims=True)
+        return fields
+
+
+def write(model: mujoco.MjModel, fields: Fields, names: Iterable[str]) -> None:
+    for name in names:
+        attrgetter(name)(model)[...] = fields[name]
+
+
+def write_all(model: mujoco.MjModel, data: mujoco.MjData, fields: Fields) -> None:
+    """Also update the constants that follow from the masses. This uses `data` as scratch space."""
+    write(model, fields, fields)
+    extent = model.stat.extent  # It sets the cameras' clipping planes, and mj_setConst would compute it anew.
+    mujoco.mj_setConst(model, data)
+    model.stat.extent = extent
