@@ -1,0 +1,115 @@
+"""A benchmark's result with its controls, as a JSON document (format version 1) and as a table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal
+
+from simrobot.wire import Message, Version1
+from simrobot_go2.conditions import Conditions
+from simrobot_go2.push.judge import Outcome
+from simrobot_go2.push.statistics import Median, wilson_interval
+from simrobot_go2.push.trials import GAITS
+
+MAX_RESIDUAL = 0.5  # N or N·m: a third of a percent of the robot's weight
+_FAULTS_SHOWN = 3
+
+
+class Controls(Message):
+    """`no_push`: the controller, unpushed. `statue`: the statue in the same trials. `residual`: the largest of all."""
+
+    no_push: list[Outcome]
+    no_push_passed: bool
+    statue: list[Outcome]
+    residual: float
+    solver_converged: bool
+
+
+class Report(Message):
+    format_version: Version1 = 1
+    controller: str
+    policy: str | None
+    protocol: Literal["standard", "random", "sweep"]
+    seed: int
+    conditions: Conditions
+    mujoco_version: str
+    passed: int
+    total: int
+    median: Median | None
+    controls: Controls
+    outcomes: list[Outcome]
+
+
+def gather_controls(outcomes: list[Outcome], no_push: list[Outcome], statue: list[Outcome]) -> Controls:
+    residual = max(outcome.residual for outcome in outcomes + no_push + statue)
+    return Controls(
+        no_push=no_push,
+        no_push_passed=all(outcome.passed for outcome in no_push),
+        statue=statue,
+        residual=residual,
+        solver_converged=residual <= MAX_RESIDUAL,
+    )
+
+
+def format_report(report: Report) -> str:
+    changed = report.conditions.model_dump(exclude_defaults=True)
+    title = f"{report.controller}: {report.protocol} trials, seed {report.seed}"
+    lines = [title + "".join(f", {name} {value}" for name, value in changed.items()), ""]
+    lines.append(f"{'gait':<6}{'N·s':>6}{'recovered':>12}{'':>6}{'95% interval':>15}{'mean time':>12}{'statue':>10}")
+    pairs = list(zip(report.outcomes, report.controls.statue, strict=True))
+    impulses = [None] if report.protocol == "sweep" else sorted({o.trial.impulse for o in report.outcomes})
+    cells = [(gait, impulse) for gait in (*GAITS, None) for impulse in impulses]
+    for gait, impulse in cells + [(None, None)] * (len(impulses) > 1):
+        cell = [p for p in pairs if gait in (None, p[0].trial.gait) and impulse in (None, p[0].trial.impulse)]
+        if cell:
+            lines.append(_row(gait or "both", "all" if impulse is None else f"{impulse:g}", cell))
+    lines.append("")
+    if report.median:
+        lines.append(_median_line(report.median))
+    return "\n".join(lines + _handover_lines(report.outcomes) + _fault_lines(report.outcomes) + _control_lines(report))
+
+
+def _row(gait: str, impulse: str, cell: Sequence[tuple[Outcome, Outcome]]) -> str:
+    passed, statue = (sum(pair[i].passed for pair in cell) for i in (0, 1))
+    low, high = wilson_interval(passed, len(cell))
+    times = [outcome.recovery_time for outcome, _ in cell if outcome.recovery_time is not None]
+    time = f"{fmean(times):.2f} s" if times else "-"
+    return (
+        f"{gait:<6}{impulse:>6}{f'{passed}/{len(cell)}':>12}{passed / len(cell):>6.0%}"
+        f"{f'{low:.0%} to {high:.0%}':>15}{time:>12}{f'{statue}/{len(cell)}':>10}"
+    )
+
+
+def _median_line(median: Median) -> str:
+    if median.estimate is None:
+        return "Recovered half the time: these trials do not find such an impulse."
+    return f"Recovered half the time: {median.estimate:g} N·s (95% interval {median.low:g} to {median.high:g})."
+
+
+def _handover_lines(outcomes: Sequence[Outcome]) -> list[str]:
+    rescued = [outcome for outcome in outcomes if outcome.handovers and outcome.passed]
+    if not rescued:
+        return []
+    back = [o.handed_back - (o.recovery_time or 0) for o in rescued if o.handed_back is not None]
+    latest = f", at most {max(back):.2f} s after the recovery" if back else ""
+    return [f"RL took over in {len(rescued)} passed trials, and handed back in {len(back)}{latest}."]
+
+
+def _fault_lines(outcomes: Sequence[Outcome]) -> list[str]:
+    faults = Counter(o.reason for o in outcomes if o.reason and not o.reason.startswith(("fell", "ended")))
+    return [f"{count} trials failed because {reason}." for reason, count in faults.most_common(_FAULTS_SHOWN)]
+
+
+def _control_lines(report: Report) -> list[str]:
+    controls = report.controls
+    failures = "; ".join(f"{o.trial.gait}: {o.reason}" for o in controls.no_push if not o.passed)
+    handovers = sum(outcome.handovers for outcome in controls.no_push)
+    no_push = f"FAILED ({failures}), so the table does not measure push recovery" if failures else "passed"
+    solver = "converged" if controls.solver_converged else "DID NOT CONVERGE, so the table is not evidence"
+    return [
+        f"Control, no push: {no_push}" + (f", with {handovers} handovers to RL." if handovers else "."),
+        f"Control, statue: {sum(outcome.passed for outcome in controls.statue)} of {report.total}.",
+        f"Control, physics solver: {solver} (largest force residual {controls.residual:.2g} N).",
+    ]
