@@ -7,6 +7,7 @@ from simrobot.hooks import CommandEntry, lazy
 SUBCOMMANDS = [
     CommandEntry("measure", "Rebuild the links from the URDF", lazy("simrobot_lekiwi.generator.cli:measure")),
     CommandEntry("collisions", "Rebuild the collision hulls", lazy("simrobot_lekiwi.generator.cli:collisions")),
+    CommandEntry("host", "Speak the real host's ZMQ protocol, for LeKiwiClient", lazy("simrobot_lekiwi.host:main")),
 ]
 
 

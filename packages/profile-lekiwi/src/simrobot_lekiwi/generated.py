@@ -8,12 +8,17 @@ from typing import Annotated, TypeVar
 from pydantic import Field
 
 from simrobot.errors import IncompatibleModelError, InvalidMessageError
+from simrobot.profile import Profile
 from simrobot.wire import Message, Version1, parse
 from simrobot_lekiwi.files import json_sha256
-from simrobot_lekiwi.parameters import DATA, Parameters, Vector3
+from simrobot_lekiwi.parameters import DATA, Parameters, Vector3, joint_ranges
 
 SOURCE = DATA / "lekiwi-source.json"
 LINKS = DATA / "lekiwi-links.json"
+COLLISIONS = DATA / "lekiwi-collisions.json"
+
+UNIT = 1e-6
+"""Stored vertices are flat lists of x, y, z in whole multiples of this many metres."""
 
 Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
 
@@ -77,6 +82,45 @@ class Links(Generated):
     parts: list[Part]
     cameras: list[Frame]
 
+    @property
+    def wheels(self) -> list[Link]:
+        return [link for link in self.links if link.name.endswith("_wheel")]
+
+
+class Shape(Message):
+    """The hulls of every part made from one STL, in that file's frame, and a light outer surface for pictures."""
+
+    name: str
+    files: list[str]
+    hulls: list[list[int]]
+    look_vertices: list[int]
+    look_faces: list[int]
+
+
+class Piece(Message):
+    """What a hull has outside a bearing, in its link's frame. It touches only what a pair names."""
+
+    name: str
+    link: str
+    vertices: list[int]
+
+
+class JointPairs(Message):
+    """The geoms that can meet across a joint, which MuJoCo would otherwise ignore as parent and child."""
+
+    joint: str
+    pairs: list[Annotated[list[str], Field(min_length=2, max_length=2)]]
+
+
+class Collisions(Generated):
+    shapes: list[Shape]
+    pieces: list[Piece]
+    joints: list[JointPairs]
+
+
+def hull_name(part: Part, index: int) -> str:
+    return f"{part.name}_{index}"
+
 
 G = TypeVar("G", bound=Generated)
 
@@ -91,6 +135,24 @@ def links_recipe(parameters: Parameters) -> str:
 
 def load_links(parameters: Parameters) -> Links:
     return _load(Links, LINKS, links_recipe(parameters), "measure")
+
+
+def collisions_recipe(profile: Profile, parameters: Parameters, links: Links) -> str:
+    """Covers all that the hulls and pairs depend on, and so not the masses."""
+    return json_sha256(
+        {
+            "recipe": parameters.collisions.model_dump(),
+            "scale": parameters.assembly.scale,
+            "ranges": joint_ranges(profile),
+            "home": parameters.home,
+            "links": [link.model_dump(exclude={"mass", "com", "inertia"}) for link in links.links],
+            "parts": [part.model_dump() for part in links.parts],
+        }
+    )
+
+
+def load_collisions(profile: Profile, parameters: Parameters, links: Links) -> Collisions:
+    return _load(Collisions, COLLISIONS, collisions_recipe(profile, parameters, links), "collisions")
 
 
 def _load(kind: type[G], path: Path, recipe: str, command: str) -> G:

@@ -1,18 +1,19 @@
 """The MuJoCo model: a LeKiwi on a floor."""
 
 import mujoco
-import numpy as np
 
-from simrobot_lekiwi.generated import Link, Links, load_links
+from simrobot_lekiwi import contacts
+from simrobot_lekiwi.contacts import COLLISION_GROUP
+from simrobot_lekiwi.generated import Link, Links, load_collisions, load_links
+from simrobot_lekiwi.look import add_look
 from simrobot_lekiwi.parameters import Parameters, joint_ranges, load
 from simrobot_lekiwi.scene import add_scene
-
-COLLISION_GROUP = 3
 
 
 def build() -> mujoco.MjSpec:
     profile, parameters = load()
     links, ranges = load_links(parameters), joint_ranges(profile)
+    collisions = load_collisions(profile, parameters, links)
     spec = mujoco.MjSpec()
     spec.modelname = profile.id
     spec.compiler.degree = False
@@ -26,22 +27,15 @@ def build() -> mujoco.MjSpec:
             _add_arm_servo(spec, _add_joint(spec, body, link, parameters), ranges[link.joint], parameters)
         else:
             _add_wheel_servo(spec, _add_joint(spec, body, link, parameters), parameters)
-            _add_tyre(spec, body, link, parameters)
+            contacts.add_wheel(spec, link, parameters.wheel)
     for camera in links.cameras:
         spec.body(camera.link).add_camera(
             name=camera.name, pos=camera.pos, quat=camera.quat, fovy=parameters.fovy[camera.name]
         )
     spec.body("gripper").add_site(name="gripper", pos=parameters.grasp_point, size=[0.003] * 3, group=COLLISION_GROUP)
-    for part in links.parts:
-        low, high, centre = np.array(part.low), np.array(part.high), np.zeros(3)
-        mujoco.mju_rotVecQuat(centre, (low + high) / 2, np.array(part.quat))
-        spec.body(part.link).add_geom(
-            name=part.name, type=mujoco.mjtGeom.mjGEOM_BOX, size=(high - low) / 2, pos=part.pos + centre,
-            quat=part.quat, contype=0, conaffinity=0, group=2,
-        )  # fmt: skip
-    spec.body("base").add_geom(
-        name="chassis", type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[0.108, 0.032, 0], pos=[0.013, 0, 0.007], group=3
-    )
+    contacts.add_arm(spec, links, collisions, parameters.contact)
+    contacts.add_chassis(spec, links, parameters.contact)
+    add_look(spec, links, collisions, parameters.wheel)
     _add_home(spec, profile.keyframe, links, parameters)
     return spec
 
@@ -119,36 +113,6 @@ def _add_wheel_servo(spec: mujoco.MjSpec, joint: mujoco.MjsJoint, parameters: Pa
     actuator.biasprm[2] = -servo.wheel_kv
     actuator.dyntype = mujoco.mjtDyn.mjDYN_FILTEREXACT
     actuator.dynprm[0] = servo.wheel_lag
-
-
-def _add_tyre(spec: mujoco.MjSpec, body: mujoco.MjsBody, link: Link, parameters: Parameters) -> None:
-    """An omni wheel grips the floor across its axle and rolls freely along it.
-
-    MuJoCo lines up the first friction direction of a capsule on a plane with the capsule's axis, so the tyre is a very
-    short capsule along the axle. It would bulge sideways, so it touches only the floor, and a disc meets all else.
-    """
-    wheel = parameters.wheel
-    axle = np.zeros(4)
-    mujoco.mju_quatZ2Vec(axle, np.array(link.axis))
-    tyre = body.add_geom(
-        name=f"{body.name}_tyre",
-        type=mujoco.mjtGeom.mjGEOM_CAPSULE,
-        size=[wheel.radius, 0.001, 0],
-        quat=axle,
-        contype=0,
-        conaffinity=0,
-        group=COLLISION_GROUP,
-    )
-    pair = spec.add_pair(name=tyre.name, geomname1="floor", geomname2=tyre.name, solref=[0.01, 1])
-    pair.friction[:2] = wheel.roller_friction, wheel.traction
-    disc = body.add_geom(
-        name=f"{body.name}_disc",
-        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
-        size=[wheel.radius - 0.002, wheel.width / 2, 0],
-        quat=axle,
-        group=COLLISION_GROUP,
-    )
-    disc.friction[0] = wheel.roller_friction
 
 
 def _add_home(spec: mujoco.MjSpec, name: str | None, links: Links, parameters: Parameters) -> None:

@@ -75,6 +75,24 @@ class Assembly(Message):
     parts: list[PartRule]
 
 
+class Recipe(Message):
+    """How meshes become hulls. `coacd` goes to `coacd.run_coacd` as it is.
+
+    A hull loses the vertices that stand out by less than `hull_tolerance`, and no sampled point of a mesh may lie more
+    than `coverage` outside its hulls. Around each joint's axis is a bearing cylinder in which its two links may overlap.
+    """
+
+    coacd: dict[str, bool | int | float]
+    hull_tolerance: Positive
+    look_tolerance: Positive
+    coverage: Positive
+    max_hulls: int
+    max_vertices: int
+    max_pairs: int
+    bearing_radii: dict[str, Positive]
+    bearing_half_length: Positive
+
+
 class Parameters(Message):
     """`fovy` is in degrees, `grasp_point` in the gripper link's frame, and `home` holds joint angles."""
 
@@ -86,6 +104,7 @@ class Parameters(Message):
     fovy: dict[str, Positive]
     grasp_point: Vector3
     home: dict[str, float]
+    collisions: Recipe
     assembly: Assembly
 
 

@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import platformdirs
+
 from simrobot.errors import SimRobotError, UnsupportedError
 from simrobot_lekiwi.files import to_json, write_atomically
 
@@ -23,6 +25,23 @@ def measure(argv: list[str]) -> None:
     from simrobot_lekiwi.generator.measure import measure
 
     _publish(measure(parameters.load()[1], args.source), generated.LINKS, args.check)
+
+
+def collisions(argv: list[str]) -> None:
+    parser = _parser("collisions", "Decompose the arm's meshes into hulls, and list the pairs that meet across joints.")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=platformdirs.user_cache_path("simrobot") / "coacd",
+        metavar="DIR",
+        help="where decompositions are kept; an empty folder starts from scratch (default: %(default)s)",
+    )
+    args = parser.parse_args(argv)
+    _require_extra()
+    from simrobot_lekiwi import generated, parameters
+    from simrobot_lekiwi.generator.collisions import generate
+
+    _publish(generate(*parameters.load(), args.source, args.cache), generated.COLLISIONS, args.check)
 
 
 def _parser(name: str, description: str) -> argparse.ArgumentParser:
