@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simrobot.hooks import CommandEntry, ProfileEntry, hookimpl, lazy
+from simrobot.hooks import CommandEntry, ProfileEntry, TaskEntry, hookimpl, lazy
 
 SIMROBOT_HOOK_VERSION = 1
 
@@ -17,6 +17,19 @@ def simrobot_profiles() -> list[ProfileEntry]:
             build=lazy("simrobot_lekiwi.model:build"),
             cad=lazy("simrobot_lekiwi.look:swap_in_cad"),
         )
+    ]
+
+
+@hookimpl
+def simrobot_tasks() -> list[TaskEntry]:
+    return [
+        TaskEntry(name, summary, "lekiwi", lazy(f"simrobot_lekiwi.tasks.{target}"))
+        for name, summary, target in [
+            ("reach", "Bring the gripper to a floating ball", "reach:Reach"),
+            ("navigate", "Drive round an obstacle and park on a disc", "navigate:Navigate"),
+            ("pick-cube", "Drive to a cube and lift it", "pick:PickCube"),
+            ("pick-place", "Carry a cube to a bin", "pick:PickPlace"),
+        ]
     ]
 
 

@@ -1,0 +1,109 @@
+"""The experts of pick-cube and pick-place. Each call works out its stage from what it sees, so a dropped cube is
+simply picked up again.
+"""
+
+from __future__ import annotations
+
+import cmath
+import math
+
+from simrobot_lekiwi.tasks.kinematics import clamp
+from simrobot_lekiwi.tasks.motion import STILL, ReactiveExpert, Robot, drive
+from simrobot_lekiwi.tasks.pick import BIN, BIN_HALF, BIN_HEIGHT, CUBE, CUBE_HALF, CUBE_QUAT, GRIPPER, IN_BIN, LIFTED
+
+STANDOFF = 0.30  # m from the base's centre to where the arm works
+HOVER = 0.08  # m: the gripper's height on the way to the cube
+CARRY = LIFTED + 0.015  # m
+VERTICAL_STEP = 0.008  # m: how far a target leads the gripper up or down
+CLEARANCE = 0.006  # m between the fixed finger and the cube while the jaw is open
+OPEN, GRIPPING = 0.62, 0.40  # the gripper channel when open, and the most that it reads on the cube
+JAW_STEP = 0.05
+QUARTER = math.pi / 2
+
+
+class PickExpert(ReactiveExpert):
+    def decide(self, robot: Robot, task: list[float]) -> list[float]:
+        gap = math.dist(task[CUBE], task[GRIPPER])
+        stalled = robot.opening < GRIPPING and abs(robot.jaw_speed) < 0.1
+        if gap < CUBE_HALF and (stalled or task[CUBE][2] > CUBE_HALF + 0.002):
+            return self.carry(robot, task)
+        return self.fetch(robot, task)
+
+    def fetch(self, robot: Robot, task: list[float]) -> list[float]:
+        """Drive up to the cube, line the fingers up with its faces, come down and close."""
+        cube = robot.locate(*task[CUBE][:2])
+        if abs(cube - STANDOFF) > 0.04:
+            return [*self.move(robot, task, STANDOFF, HOVER), self.jaw(robot, OPEN), *self.approach(cube)]
+        jaw_bearing = QUARTER - robot.joints[0] + robot.joints[4] - self.arm.level_roll
+        twist = math.remainder(_face_bearing(task[CUBE_QUAT]) - robot.yaw - jaw_bearing, QUARTER)
+        if abs(spin := robot.joints[4] + twist - self.arm.level_roll) > 1.1:
+            twist -= math.copysign(QUARTER, spin)
+        # Only one finger moves, so the other closes in by moving the arm.
+        clearance = CLEARANCE * max(robot.opening - GRIPPING, 0) / (OPEN - GRIPPING)
+        spot = cube - cmath.rect(clearance, jaw_bearing + twist)
+        miss = abs(spot - robot.locate(*task[GRIPPER][:2])) + CUBE_HALF * abs(twist)
+        grasp_height, height = task[CUBE][2] + 0.001, task[GRIPPER][2]
+        around = height < grasp_height + 0.003 and miss < 0.008
+        ready = around or robot.opening > OPEN - 0.05
+        goal_height = grasp_height if around else _funnel(miss, grasp_height, HOVER) if ready else HOVER
+        joints = self.move(robot, task, spot, goal_height, robot.joints[4] + twist)
+        return [*joints, self.jaw(robot, 0 if around else OPEN), *self.approach(cube)]
+
+    def carry(self, robot: Robot, task: list[float]) -> list[float]:
+        return [*self.lift(robot, task), self.jaw(robot, 0), *STILL]
+
+    def lift(self, robot: Robot, task: list[float]) -> list[float]:
+        """Rise straight up until clear of the floor and the bin, then go to the carrying pose."""
+        if task[GRIPPER][2] < BIN_HEIGHT + 2 * CUBE_HALF:
+            return self.move(robot, task, robot.locate(*task[GRIPPER][:2]), CARRY, robot.joints[4])
+        return self.move(robot, task, STANDOFF, CARRY, robot.joints[4])
+
+    def move(
+        self, robot: Robot, task: list[float], spot_b: complex, height: float, roll: float | None = None
+    ) -> list[float]:
+        """Joint targets that take the gripper, pointing down, towards a point."""
+        now = task[GRIPPER][2]
+        height = now + clamp(height - now, VERTICAL_STEP)
+        return robot.towards(self.arm.solve(spot_b, height, QUARTER, self.arm.level_roll if roll is None else roll))
+
+    @staticmethod
+    def jaw(robot: Robot, opening: float) -> float:
+        return robot.opening + clamp(opening - robot.opening, JAW_STEP)
+
+    @staticmethod
+    def approach(point_b: complex) -> tuple[float, float, float]:
+        """Face a point and stop `STANDOFF` from it."""
+        bearing = cmath.phase(point_b)
+        return drive(point_b - cmath.rect(STANDOFF, bearing), bearing)
+
+
+class PlaceExpert(PickExpert):
+    def decide(self, robot: Robot, task: list[float]) -> list[float]:
+        *cube, height = task[CUBE]
+        if math.dist(cube, task[BIN]) > BIN_HALF or height > IN_BIN + 0.004:
+            return super().decide(robot, task)
+        joints = self.lift(robot, task) if robot.opening > GRIPPING + 0.08 else robot.joints
+        return [*joints, self.jaw(robot, OPEN - 0.05), *STILL]
+
+    def carry(self, robot: Robot, task: list[float]) -> list[float]:
+        bin_b, jaw = robot.locate(*task[BIN]), self.jaw(robot, 0)
+        if abs(bin_b - STANDOFF) < 0.03:
+            miss = math.dist(task[GRIPPER][:2], task[BIN]) - 0.01
+            bottom = IN_BIN + 0.002 + task[GRIPPER][2] - task[CUBE][2]
+            joints = self.move(robot, task, bin_b, _funnel(miss, bottom, CARRY), robot.joints[4])
+            return [*joints, jaw, *self.approach(bin_b)]
+        high = task[CUBE][2] > BIN_HEIGHT + CUBE_HALF
+        return [*self.lift(robot, task), jaw, *(self.approach(bin_b) if high else STILL)]
+
+
+def _funnel(miss: float, bottom: float, top: float) -> float:
+    """The height that the gripper may come down to while it is `miss` m off its line."""
+    return min(bottom + 10 * max(miss - 0.003, 0), top)
+
+
+def _face_bearing(quat: list[float]) -> float:
+    """The direction in the world of a side of the cube, whichever face it lies on."""
+    w, x, y, z = quat
+    x_axis = complex(1 - 2 * (y * y + z * z), 2 * (x * y + w * z))
+    y_axis = complex(2 * (x * y - w * z), 1 - 2 * (x * x + z * z))
+    return cmath.phase(max(x_axis, y_axis, key=abs))
