@@ -6,13 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from simrobot.errors import ErrorCode
+from simrobot.errors import ErrorCode, ProtocolError
 from simrobot.wire import Count, Message, Name, Version1
 
 API = "/api/control/v1"
 SOCKET = "/ws/control/v1"
 LEASE_HEADER = "X-Control-Lease"
 CONTROL_RATE = 30  # Hz: LeRobot's, the tasks' and manual control's
+LEASE_TIMEOUT = 0.5  # s without a valid action
+LOCKSTEP_LEASE_TIMEOUT = 60.0  # s; in lockstep nothing moves by itself
 MAX_SUBSTEPS = 10_000
 MAX_IMAGE_SIDE = 4096  # px
 
@@ -58,9 +60,13 @@ class KeyBinding(Message):
 
 
 class AxisBinding(Message):
-    """Like a key, scaled by an axis of the standard gamepad layout."""
+    """Like a key, scaled by an axis of the standard gamepad layout.
 
-    axis: Annotated[int, Field(ge=0, le=15)]
+    0 to 3 are the sticks. The others are pairs of buttons, plus and minus: 4 d-pad right and left, 5 d-pad down and up,
+    6 right and left bumper, 7 right and left trigger, 8 B and X, 9 A and Y.
+    """
+
+    axis: Annotated[int, Field(ge=0, le=9)]
     channel: Name
     value: float
 
@@ -193,6 +199,11 @@ class Health(Message):
 class ErrorDetail(Message):
     code: ErrorCode
     message: str
+
+    @classmethod
+    def of(cls, error: ProtocolError) -> ErrorDetail:
+        # A message may quote a request, whose JSON can hold half a surrogate pair.
+        return cls(code=error.code, message=str(error).encode(errors="backslashreplace").decode())
 
 
 class ErrorBody(Message):

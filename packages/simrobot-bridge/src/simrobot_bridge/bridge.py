@@ -1,0 +1,70 @@
+"""One running bridge: what its routes, its pages and its terminal share."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Literal
+
+from simrobot.calls import Halt, SetGrant
+from simrobot.errors import PluginError, ProtocolError, SimRobotError
+from simrobot.hooks import lazy
+from simrobot.protocol import Input
+from simrobot.robots import RobotOptions, open_robot
+from simrobot_bridge.native import NativeRuntime
+from simrobot_bridge.runtime import Runtime
+
+INPUT_LIFE = 0.5  # s; a page repeats what is held down, so a frozen one lets go of its keys
+READER_LIFE = 30.0  # s; LeRobot reads no keys while it encodes an episode
+
+
+class PageInput:
+    """The keys and gamepad of the page that was last used."""
+
+    def __init__(self) -> None:
+        self._input = Input()
+        self._written = self._read = float("-inf")
+
+    def write(self, held: Input) -> None:
+        self._input, self._written = held, time.monotonic()
+
+    def read(self) -> Input:
+        self._read = time.monotonic()
+        return self._input if self._read - self._written <= INPUT_LIFE else Input()
+
+    @property
+    def has_reader(self) -> bool:
+        """Whether a teleoperator wants the keys, in which case the page must not take the lease with them."""
+        return time.monotonic() - self._read <= READER_LIFE
+
+
+class Bridge:
+    def __init__(
+        self, options: RobotOptions, token: str, backend: Literal["native", "browser"], lockstep: bool, seed: int | None
+    ) -> None:
+        self.options, self.token, self.backend = options, token, backend
+        self.input = PageInput()
+        self._lockstep, self._seed = lockstep, seed
+        self.runtime = self._build(options)
+
+    async def load(self, options: RobotOptions) -> None:
+        """Serve another model, as a new session. If it fails to load, the old one stays, stopped and with no grant."""
+        before = self.runtime.status()
+        with suppress(ProtocolError):  # a browser back end may have no tab
+            await self.runtime.call(Halt(op="stop"))
+        runtime = await asyncio.to_thread(self._build, options)
+        if self.backend == "native" and before:
+            await runtime.call(SetGrant(grant="lasting" if before.grant == "lasting" else "none"))
+        old, self.runtime, self.options = self.runtime, runtime, options
+        old.close()
+
+    def _build(self, options: RobotOptions) -> Runtime:
+        kind = NativeRuntime if self.backend == "native" else lazy("simrobot_bridge.remote:BrowserRuntime")
+        try:
+            runtime: Runtime = kind(open_robot(options), lockstep=self._lockstep, seed=self._seed)
+        except (SimRobotError, OSError):
+            raise
+        except Exception as error:
+            raise PluginError(f"The plugin of {options.name} raised {type(error).__name__}: {error}") from None
+        return runtime

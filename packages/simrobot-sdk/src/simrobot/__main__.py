@@ -1,0 +1,5 @@
+import sys
+
+from simrobot.cli import main
+
+sys.exit(main())
