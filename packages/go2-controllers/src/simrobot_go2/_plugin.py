@@ -17,6 +17,8 @@ def simrobot_profiles() -> list[ProfileEntry]:
 def simrobot_controllers() -> list[ControllerEntry]:
     return [
         ControllerEntry("statue", "Only holds the home pose", "go2", lazy("simrobot_go2.statue:Statue")),
+        ControllerEntry("mpc", "Convex model-predictive control", "go2", lazy("simrobot_go2.mpc.controller:Mpc")),
+        ControllerEntry("rl", "A policy learned with PPO", "go2", lazy("simrobot_go2.rl:Policy"), _HERE / "policy.onnx"),
     ]
 
 

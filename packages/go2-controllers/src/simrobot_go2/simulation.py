@@ -125,4 +125,4 @@ class Simulation:
         if not all(map(math.isfinite, action.tolist())):
             raise ControllerError("the controller returned NaN or infinity")
         # MuJoCo would clamp too, but takes a huge value for a fault and zeroes every target.
-        return np.minimum(np.maximum(action, self._low), self._high)
+        return np.asarray(np.minimum(np.maximum(action, self._low), self._high))

@@ -47,7 +47,7 @@ def _on_cluster(setup: Setup, trials: Sequence[Trial], scheduler: str) -> Iterat
     except ModuleNotFoundError:
         raise SimRobotError("--scheduler needs Dask; install this package's extra [dask].") from None
     try:
-        client = Client(scheduler, timeout=_CONNECT_TIMEOUT, set_as_default=False)
+        client = Client(scheduler, timeout=_CONNECT_TIMEOUT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SimRobotError(f"No Dask scheduler answers at {scheduler} ({error}); check the address.") from None
     with client:
