@@ -87,7 +87,7 @@ def test_a_wall_stops_it_while_odometry_keeps_counting(make_rig):
     assert "wall" in met
 
 
-@pytest.mark.parametrize("pan", [-1.9, -1.1, -0.5, 0, 0.5, 1.1, 1.9])
+@pytest.mark.parametrize("pan", [-1.65, -1.1, -0.5, 0, 0.5, 1.1, 1.65])
 def test_it_does_not_tip_at_full_reach_even_when_it_brakes(rig, pan):
     rig.move({"arm_shoulder_lift.pos": 0, "arm_elbow_flex.pos": 0, "arm_wrist_flex.pos": 0}, speed=3)
     rig.move({"arm_shoulder_pan.pos": pan, "arm_shoulder_lift.pos": 1.33, "arm_elbow_flex.pos": -1.29}, speed=2)

@@ -78,11 +78,13 @@ class Assembly(Message):
 class Recipe(Message):
     """How meshes become hulls. `coacd` goes to `coacd.run_coacd` as it is.
 
-    A hull loses the vertices that stand out by less than `hull_tolerance`, and no sampled point of a mesh may lie more
-    than `coverage` outside its hulls. Around each joint's axis is a bearing cylinder in which its two links may overlap.
+    Hulls are joined where that adds less than `merge_tolerance`, and lose vertices that stand out by less than
+    `hull_tolerance`. No sampled point of a mesh may lie more than `coverage` outside its hulls. Around each joint's
+    axis is a bearing cylinder in which its two links may overlap.
     """
 
     coacd: dict[str, bool | int | float]
+    merge_tolerance: Positive
     hull_tolerance: Positive
     look_tolerance: Positive
     coverage: Positive

@@ -1,4 +1,4 @@
-"""A chequered floor under a light, so that motion shows in every picture."""
+"""A chequered floor under a sky and a sun, so that motion shows in every picture."""
 
 import mujoco
 
@@ -10,6 +10,15 @@ def add_scene(spec: mujoco.MjSpec) -> None:
     spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.35] * 3, [0.3] * 3
     spec.visual.headlight.specular = [0] * 3
     spec.visual.global_.azimuth, spec.visual.global_.elevation = 140, -20
+    spec.add_texture(
+        name="sky",
+        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_GRADIENT,
+        rgb1=[0.55, 0.7, 0.9],
+        rgb2=[1, 1, 1],
+        width=32,
+        height=32,
+    )
     spec.add_texture(
         name="floor",
         type=mujoco.mjtTexture.mjTEXTURE_2D,

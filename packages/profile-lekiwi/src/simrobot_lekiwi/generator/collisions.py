@@ -13,8 +13,9 @@ from simrobot.profile import Profile
 from simrobot_lekiwi import generated
 from simrobot_lekiwi.generated import Collisions, JointPairs, Link, Links, Piece, Shape, Source
 from simrobot_lekiwi.generator.decompose import decompose
-from simrobot_lekiwi.generator.hulls import is_solid, outside_all, simplify, to_stored
+from simrobot_lekiwi.generator.hulls import Union, is_solid, simplify, to_stored
 from simrobot_lekiwi.generator.measure import URDF, load_mesh
+from simrobot_lekiwi.generator.merge import merge
 from simrobot_lekiwi.generator.pairs import Bearing, reachable_pairs
 from simrobot_lekiwi.generator.surface import outer_surface
 from simrobot_lekiwi.generator.urdf import Array, read_urdf
@@ -69,13 +70,17 @@ def generate(profile: Profile, parameters: Parameters, folder: Path | None, cach
 
 
 def finish_hulls(name: str, mesh: trimesh.Trimesh, pieces: Sequence[Array], recipe: Recipe) -> list[Array]:
-    """Simplify a decomposition, and refuse it unless its hulls are solid, small enough and cover the mesh."""
+    """Merge and simplify a decomposition, and refuse it unless its hulls are solid, small enough and cover the mesh."""
     if not all(map(is_solid, pieces)):
         raise SimRobotError(f"{name} gave a degenerate hull, with no volume; change parameters.collisions.coacd.")
-    hulls = [simplify(piece, recipe.hull_tolerance) for piece in pieces]
+    # Half of the tolerance goes before merging, which is slow on CoACD's many vertices, and half after it.
+    half = recipe.hull_tolerance / 2
+    hulls = [
+        simplify(hull, half) for hull in merge([simplify(piece, half) for piece in pieces], recipe.merge_tolerance)
+    ]
     check_budget(f"vertices in a hull of {name}", max(map(len, hulls), default=0), recipe.max_vertices, "maxVertices")
     samples = np.vstack([mesh.vertices, trimesh.sample.sample_surface(mesh, COVERAGE_SAMPLES, seed=0)[0]])
-    if missed := int((outside_all(hulls, samples, recipe.coverage) > recipe.coverage).sum()):
+    if missed := int((Union(hulls).outside(samples) > recipe.coverage).sum()):
         raise SimRobotError(
             f"The hulls cover {name} poorly: {missed} of {len(samples)} points lie over {1000 * recipe.coverage:g} mm "
             "outside them. Lower parameters.collisions.hullTolerance, or decompose again with an empty --cache."
@@ -86,7 +91,8 @@ def finish_hulls(name: str, mesh: trimesh.Trimesh, pieces: Sequence[Array], reci
 def check_budget(what: str, count: int, budget: int, setting: str) -> None:
     if count > budget:
         raise SimRobotError(
-            f"{count} {what} are over the budget of {budget}; coarsen the recipe or raise parameters.collisions.{setting}."
+            f"{count} {what} are over the budget of {budget}; "
+            f"coarsen the recipe or raise parameters.collisions.{setting}."
         )
 
 

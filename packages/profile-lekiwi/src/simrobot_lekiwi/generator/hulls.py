@@ -30,21 +30,22 @@ def to_stored(points: Array) -> list[int]:
     return [round(value / UNIT) for value in points.ravel().tolist()]
 
 
-def outside(hull: Array, points: Array) -> Array:
-    """How far each point is beyond the hull's farthest face plane; negative inside."""
-    planes = ConvexHull(hull).equations
-    distances: Array = (points @ planes[:, :3].T + planes[:, 3]).max(axis=1)
-    return distances
+class Union:
+    """The solid that some hulls make together."""
 
+    def __init__(self, hulls: Sequence[Array]) -> None:
+        self._planes = [ConvexHull(hull).equations for hull in hulls]
+        self._low = np.reshape([hull.min(axis=0) for hull in hulls], (-1, 3))
+        self._high = np.reshape([hull.max(axis=0) for hull in hulls], (-1, 3))
 
-def outside_all(hulls: Sequence[Array], points: Array, reach: float) -> Array:
-    """`outside` for the nearest of the hulls, or infinity where no hull's bounding box is within `reach`."""
-    distances = np.full(len(points), np.inf)
-    for hull in hulls:
-        near = ((points >= hull.min(axis=0) - reach) & (points <= hull.max(axis=0) + reach)).all(axis=1)
-        if near.any():
-            distances[near] = np.minimum(distances[near], outside(hull, points[near]))
-    return distances
+    def outside(self, points: Array, reach: float = np.inf) -> Array:
+        """How far each point is beyond the faces of the nearest hull: negative inside, maybe infinite past `reach`."""
+        near = (self._low - reach <= points.max(axis=0)) & (self._high + reach >= points.min(axis=0))
+        distances = np.full(len(points), np.inf)
+        for index in np.flatnonzero(near.all(axis=1)):
+            planes = self._planes[index]
+            distances = np.minimum(distances, (planes[:, :3] @ points.T + planes[:, 3:]).max(axis=0))
+        return distances
 
 
 def simplify(points: Array, tolerance: float) -> Array:
@@ -56,7 +57,7 @@ def simplify(points: Array, tolerance: float) -> Array:
         kept.append(int(np.linalg.norm(rest, axis=1).argmax()))
         edge = rest[kept[-1]]
         rest = rest - np.outer(rest @ edge, edge) / (edge @ edge)
-    while (excess := outside(points[kept], points)).max() > tolerance:
+    while (excess := Union([points[kept]]).outside(points)).max() > tolerance:
         kept.append(int(excess.argmax()))
     return corners(points[kept])
 

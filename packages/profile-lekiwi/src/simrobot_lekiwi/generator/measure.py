@@ -92,7 +92,7 @@ def _axis(part: CadPart) -> Array:
 
 
 def _base_centre(tyres: dict[str, Array], axes: dict[str, Array]) -> Array:
-    """The point at axle height about which all three wheels have the same lever arm, as LeRobot's wheel maths has it."""
+    """The point at axle height about which all three wheels have one lever arm, as LeRobot's wheel maths has it."""
     levers = np.array([[*axes[name][:2], 1] for name in tyres])
     x, y, _ = np.linalg.solve(levers, [axes[name][:2] @ centre[:2] for name, centre in tyres.items()])
     return np.array([x, y, np.mean([centre[2] for centre in tyres.values()])])
