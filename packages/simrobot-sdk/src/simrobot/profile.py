@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -17,11 +17,28 @@ MAX_PROFILE_BYTES = 8 * 2**20
 
 
 class ActuatorMap(Message):
-    """ctrl = offset + Σ gain × action channel. `terms` maps channel ids to gains."""
+    """ctrl = offset + Σ gain × action channel. `terms` maps channel ids to gains.
+
+    `input` counts from 0 through the controls of an actuator that has several, such as MuJoCo's `pid`.
+    """
 
     name: Name
     terms: dict[str, float]
     offset: float = 0
+    input: Count = 0
+
+
+class Joint(Message):
+    """What the profile takes for granted about a joint. A model that differs is refused.
+
+    `axis` is in the frame of the joint's body. `actuator` drives this joint directly, through `gear`.
+    """
+
+    name: Name
+    type: Literal["hinge", "slide"]
+    axis: Annotated[list[float], Field(min_length=3, max_length=3)]
+    actuator: Name | None = None
+    gear: float = 1
 
 
 class Saturation(Message):
@@ -77,6 +94,7 @@ class Profile(Message):
     keyframe: Name | None = None
     actions: list[ActionChannel]
     actuators: list[ActuatorMap]
+    joints: list[Joint] = []
     saturation: list[Saturation] = []
     observations: list[SensedChannel]
     commands: list[ActionChannel] = []
@@ -91,7 +109,8 @@ class Profile(Message):
         actions = _distinct("action", (c.id for c in self.actions))
         commands = _distinct("command", (c.id for c in self.commands))
         observations = _distinct("observation", (c.id for c in self.observations))
-        actuators = _distinct("actuator", (a.name for a in self.actuators))
+        actuators = _distinct("actuator", (f"{a.name}[{a.input}]" if a.input else a.name for a in self.actuators))
+        _distinct("joint", (j.name for j in self.joints))
         _distinct("camera", (c.name for c in self.cameras))
         _known("actuators", (term for a in self.actuators for term in a.terms), "actions", actions)
         _known("saturation", (name for s in self.saturation for name in s.actuators), "actuators", actuators)
@@ -108,12 +127,18 @@ class Profile(Message):
 
     @classmethod
     def load(cls, path: Path) -> Profile:
-        if path.stat().st_size > MAX_PROFILE_BYTES:
-            raise IncompatibleModelError(f"{path} is over {MAX_PROFILE_BYTES >> 20} MiB, the limit for a profile.")
+        with path.open("rb") as file:
+            return cls.from_json(file.read(MAX_PROFILE_BYTES + 1), str(path))
+
+    @classmethod
+    def from_json(cls, text: bytes, source: str) -> Profile:
+        """`source` names the file in errors."""
+        if len(text) > MAX_PROFILE_BYTES:
+            raise IncompatibleModelError(f"{source} is over {MAX_PROFILE_BYTES >> 20} MiB, the limit for a profile.")
         try:
-            return parse(cls, path.read_bytes())
+            return parse(cls, text)
         except InvalidMessageError as error:
-            raise IncompatibleModelError(f"{path} is not a valid profile. {error}") from None
+            raise IncompatibleModelError(f"{source} is not a valid profile. {error}") from None
 
 
 def _distinct(kind: str, names: Iterable[str]) -> set[str]:

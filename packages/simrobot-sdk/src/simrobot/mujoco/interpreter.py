@@ -9,15 +9,56 @@ import numpy as np
 
 from simrobot.adapter import Vector
 from simrobot.errors import IncompatibleModelError
-from simrobot.profile import Profile, SensedChannel
+from simrobot.profile import ActuatorMap, Joint, Profile, SensedChannel
 
 
 def find(model: mujoco.MjModel, kind: str, name: str) -> int:
-    """The id of a named `actuator`, `sensor`, `body`, `camera` or `key`."""
+    """The id of a named `actuator`, `joint`, `sensor`, `body`, `camera` or `key`."""
     index: int = mujoco.mj_name2id(model, getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}"), name)
     if index < 0:
         raise IncompatibleModelError(f"The profile names the {kind} {name!r}, which the model lacks; add or rename it.")
     return index
+
+
+def _check_joint(model: mujoco.MjModel, joint: Joint) -> None:
+    def differs(stated: str, found: object) -> IncompatibleModelError:
+        return IncompatibleModelError(
+            f"The profile says that the joint {joint.name!r} {stated}, but the model has {found}; correct one of them."
+        )
+
+    index = find(model, "joint", joint.name)
+    kind = mujoco.mjtJoint(model.jnt_type[index]).name.removeprefix("mjJNT_").lower()
+    if kind != joint.type:
+        raise differs(f"is a {joint.type} joint", f"a {kind} joint")
+    axis = model.jnt_axis[index]
+    if not axis @ joint.axis > (1 - 1e-6) * np.linalg.norm(joint.axis):
+        raise differs(f"has the axis {joint.axis}", axis.round(6).tolist())
+    if joint.actuator is None:
+        return
+    actuator = find(model, "actuator", joint.actuator)
+    driven, transmission = driven_joint(model, actuator), f"has a transmission from the actuator {joint.actuator!r}"
+    if driven != index:
+        other = "no joint" if driven is None else f"the joint {model.joint(driven).name!r}"
+        raise differs(transmission, f"that actuator on {other}")
+    gear = model.actuator_gear[model.actuator_outadr[actuator], 0]
+    if not np.isclose(gear, joint.gear):
+        raise differs(f"{transmission} with the gear {joint.gear:g}", f"the gear {gear:g}")
+
+
+def driven_joint(model: mujoco.MjModel, actuator: int) -> int | None:
+    """The id of the joint that an actuator acts on directly, if it does."""
+    direct = int(mujoco.mjtTrn.mjTRN_JOINT), int(mujoco.mjtTrn.mjTRN_JOINTINPARENT)
+    return int(model.actuator_trnid[actuator, 0]) if model.actuator_trntype[actuator] in direct else None
+
+
+def _control(model: mujoco.MjModel, actuator: ActuatorMap) -> int:
+    index = find(model, "actuator", actuator.name)
+    if actuator.input >= model.actuator_ctrlnum[index]:
+        raise IncompatibleModelError(
+            f"The profile sets input {actuator.input} of the actuator {actuator.name!r}; "
+            f"it has {model.actuator_ctrlnum[index]} inputs, counted from 0."
+        )
+    return int(model.actuator_ctrladr[index]) + actuator.input
 
 
 class _Affine:
@@ -59,16 +100,18 @@ class ActionMap(_Affine):
     """From action channels to `ctrl[..., actuators]`."""
 
     def __init__(self, model: mujoco.MjModel, profile: Profile) -> None:
+        for joint in profile.joints:
+            _check_joint(model, joint)
         column = {channel.id: i for i, channel in enumerate(profile.actions)}
-        rows = {a.name: [(column[term], gain) for term, gain in a.terms.items()] for a in profile.actuators}
+        rows = {(a.name, a.input): [(column[t], gain) for t, gain in a.terms.items()] for a in profile.actuators}
         super().__init__(list(rows.values()), [actuator.offset for actuator in profile.actuators])
-        self.actuators = np.array([find(model, "actuator", name) for name in rows], dtype=np.intp)
+        self.actuators = np.array([_control(model, actuator) for actuator in profile.actuators], dtype=np.intp)
         self.low = np.array([channel.min for channel in profile.actions])
         self.high = np.array([channel.max for channel in profile.actions])
         self._groups = [
             (
-                _Affine([rows[name] for name in group.actuators], [0] * len(group.actuators)),
-                np.unique([column for name in group.actuators for column, _ in rows[name]]).astype(np.intp),
+                _Affine([rows[name, 0] for name in group.actuators], [0] * len(group.actuators)),
+                np.unique([column for name in group.actuators for column, _ in rows[name, 0]]).astype(np.intp),
                 group.limit,
             )
             for group in profile.saturation

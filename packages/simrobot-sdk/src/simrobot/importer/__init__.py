@@ -1,0 +1,51 @@
+"""Any MJCF or URDF model as a robot.
+
+MuJoCo never opens a file here. Every path in a model is looked up through `files.Files`, and MuJoCo gets the contents
+in memory under names made from their hashes. So a zip can read nothing outside itself, and the fingerprint does not
+depend on where the files lie.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from simrobot.errors import IncompatibleModelError
+from simrobot.importer import limits
+
+if TYPE_CHECKING:
+    import mujoco
+
+    from simrobot.profile import Profile
+
+__all__ = ["load", "receive"]
+
+
+def load(path: Path, floating: bool = False) -> tuple[Profile, mujoco.MjSpec]:
+    """Read an MJCF file, a URDF file, a profile JSON that names one of those, or a zip that holds any of them."""
+    from simrobot.importer.files import Archive, Disk
+    from simrobot.importer.loader import choose, read
+
+    if not path.is_file():
+        raise IncompatibleModelError(f"There is no file {path}; check the path.")
+    if path.suffix.lower() != ".zip":
+        return read(Disk(), path.absolute().as_posix(), floating)
+    with Archive(path) as archive:
+        return read(archive, choose(archive), floating)
+
+
+def receive(data: bytes, folder: Path) -> Path:
+    """Store an uploaded zip somewhere new under `folder`, and return the path to serve. Nothing is extracted."""
+    from simrobot.importer.files import Archive
+
+    limits.require(len(data), limits.MAX_ZIP_BYTES, "The upload", "bytes")
+    path = Path(tempfile.mkdtemp(dir=folder), "upload.zip")
+    path.write_bytes(data)
+    try:
+        with Archive(path):
+            return path
+    except IncompatibleModelError:
+        path.unlink()
+        path.parent.rmdir()
+        raise

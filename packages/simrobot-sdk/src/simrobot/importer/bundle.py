@@ -1,0 +1,62 @@
+"""One model's files, gathered in memory for MuJoCo."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import PurePosixPath
+
+from simrobot.errors import IncompatibleModelError
+from simrobot.importer import limits
+from simrobot.importer.document import Element, Writer, parse
+from simrobot.importer.files import Files
+from simrobot.importer.meshes import Colour, Part, read_mesh
+
+
+class Bundle:
+    def __init__(self, files: Files, path: str) -> None:
+        self.files = files
+        self.assets: dict[str, bytes] = {}
+        self.writer = Writer(files.label(path))
+        self._meshes: dict[tuple[str, str, bool], list[tuple[str, Part]]] = {}
+        self._copies: set[tuple[str, object]] = set()
+        self._triangles = self._elements = 0
+
+    def xml(self, path: str) -> Element:
+        root = parse(self.files.read(path, limits.MAX_XML_BYTES), self.files.label(path))
+        self._elements += sum(1 for _ in root.walk())
+        limits.require(self._elements, limits.MAX_ELEMENTS, f"With {root.source}, the model", "elements")
+        return root
+
+    def locate(self, element: Element, written: str, folders: list[str], name: str | None = None) -> str:
+        """Find the file that an element names as `written`, which stands for `name` in one of the folders."""
+        if found := self.files.first(folders, name or written):
+            return found
+        raise element.fault(
+            f"there is no file {written[:300]!r}; put it under {self.files.label(folders[0])}, or correct the path."
+        )
+
+    def add(self, path: str, data: bytes, suffix: str) -> str:
+        """Return the name by which MuJoCo finds `data`."""
+        stem = re.sub(r"[^A-Za-z0-9_]+", "_", PurePosixPath(path).stem)[:60].lower()
+        name = f"{stem}-{hashlib.sha256(data).hexdigest()[:16]}{suffix}"
+        self.assets[name] = data
+        return name
+
+    def mesh(
+        self, element: Element, path: str, kind: str, copy: object, *, by_colour: bool = False
+    ) -> list[tuple[str, Colour | None]]:
+        """The name and colour of each part. MuJoCo stores a mesh again for each distinct `copy`, such as a scale."""
+        key = path, kind, by_colour and kind in (".obj", ".dae")
+        if key not in self._meshes:
+            try:
+                parts = read_mesh(self.files, path, kind, by_colour=key[2])
+            except IncompatibleModelError as error:
+                raise element.fault(str(error)) from None
+            self._meshes[key] = [(self.add(path, part.data, part.suffix), part) for part in parts]
+        for name, part in self._meshes[key]:
+            if (name, copy) not in self._copies:
+                self._copies.add((name, copy))
+                self._triangles += part.triangles
+        limits.require(self._triangles, limits.MAX_TRIANGLES, f"{element.place}: with this, the model", "triangles")
+        return [(name, part.rgba) for name, part in self._meshes[key]]

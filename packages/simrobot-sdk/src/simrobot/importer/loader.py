@@ -1,0 +1,110 @@
+"""From a model's files to a profile and a spec."""
+
+from __future__ import annotations
+
+import posixpath
+
+import mujoco
+
+from simrobot.errors import IncompatibleModelError, UnsupportedError
+from simrobot.importer import limits, mjcf, staging, urdf
+from simrobot.importer.bundle import Bundle
+from simrobot.importer.document import Element
+from simrobot.importer.files import Archive, Files, suffix
+from simrobot.importer.generic import generic_profile, name_everything
+from simrobot.importer.servos import add_servos
+from simrobot.mujoco.adapter import MujocoAdapter
+from simrobot.profile import MAX_PROFILE_BYTES, Profile
+
+
+def read(files: Files, path: str, floating: bool) -> tuple[Profile, mujoco.MjSpec]:
+    return (_read_profile if suffix(path) == ".json" else _read_model)(files, path, floating)
+
+
+def _read_profile(files: Files, path: str, floating: bool) -> tuple[Profile, mujoco.MjSpec]:
+    label = files.label(path)
+    profile = Profile.from_json(files.read(path, MAX_PROFILE_BYTES), label)
+    if not profile.model:
+        raise IncompatibleModelError(f'{label} names no model; add "model": {{"path": "robot.urdf"}}.')
+    found = files.first([posixpath.dirname(path)], profile.model.path)
+    if not found:
+        raise IncompatibleModelError(
+            f"{label}, model.path: there is no file {profile.model.path[:300]!r}; give a path relative to the profile."
+        )
+    _, spec = _read_model(files, found, floating or profile.model.floating)
+    profile = profile.model_copy(update={"model": None})  # where the model lies is no part of the fingerprint
+    try:
+        MujocoAdapter(profile, spec)
+    except IncompatibleModelError as error:
+        raise IncompatibleModelError(f"{label} does not fit {files.label(found)}. {error}") from None
+    return profile, spec
+
+
+def _read_model(files: Files, path: str, floating: bool) -> tuple[Profile, mujoco.MjSpec]:
+    bundle = Bundle(files, path)
+    root = bundle.xml(path)
+    if root.tag not in ("mujoco", "robot"):
+        raise root.fault("this is neither MJCF nor URDF; give a file whose top element is <mujoco> or <robot>.")
+    if floating and root.tag == "mujoco":
+        raise UnsupportedError(f"{root.source} is MJCF, and --floating is for URDF; give its base a <freejoint/>.")
+    with bundle.writer.explaining():
+        if root.tag == "robot":
+            spec = _spec(bundle, urdf.rewrite(bundle, root, path, floating))
+            staging.prepare_urdf(spec, floating)
+            model = _compile(spec, root)
+            staging.stage_urdf(spec, model)
+            add_servos(spec, model, root)
+        else:
+            mjcf.rewrite(bundle, root, path)
+            spec = _spec(bundle, root)
+            model = _compile(spec, root)
+            staging.catch_fall(spec, model)
+        # Only a URDF has gained anything that the profile describes.
+        return generic_profile(spec, spec.compile() if root.tag == "robot" else model), spec
+
+
+def _spec(bundle: Bundle, root: Element) -> mujoco.MjSpec:
+    return mujoco.MjSpec.from_string(bundle.writer.write(root), assets=bundle.assets)
+
+
+def _compile(spec: mujoco.MjSpec, root: Element) -> mujoco.MjModel:
+    name_everything(spec)
+    for element in (*spec.joints, *spec.actuators, *spec.sensors, *spec.cameras, *spec.bodies):
+        limits.require(len(element.name), limits.MAX_NAME, f"{root.source}: the name {element.name[:40]!r}", "letters")
+    return spec.compile()
+
+
+def choose(archive: Archive) -> str:
+    """The model that a zip stands for: its profile, or else its MJCF scene, or else its URDF."""
+    kinds: dict[str, list[str]] = {kind: [] for kind in ("profile", "mujoco", "robot", "unusable")}
+    parts: set[str | None] = set()
+    for path in archive:
+        if suffix(path) == ".json" and archive.size(path) <= MAX_PROFILE_BYTES:
+            text = archive.read(path)
+            if all(key in text for key in (b'"formatVersion"', b'"actuators"', b'"model"')):
+                kinds["profile"].append(path)
+        elif suffix(path) == ".xacro":
+            kinds["unusable"].append(path)
+        elif suffix(path) in (".urdf", ".mjcf", ".xml"):
+            try:
+                root = Bundle(archive, path).xml(path)
+            except IncompatibleModelError:
+                # Loading it gives the fault again, if there is nothing better to load.
+                kinds["unusable"].insert(0, path)
+                continue
+            if root.tag in ("mujoco", "robot"):
+                kinds[root.tag].append(path)
+            used = (element.get("file") for element in root.walk() if element.tag in ("include", "model"))
+            parts |= {archive.first([posixpath.dirname(path)], name) for name in used} - {path}
+    for kind, paths in kinds.items():
+        whole = [path for path in paths if path not in parts]
+        best = [path for path in whole if posixpath.basename(path).lower() == "scene.xml"] or whole
+        best = [path for path in best if path.count("/") == min(other.count("/") for other in best)]
+        if len(best) > 1 and kind != "unusable":
+            raise IncompatibleModelError(
+                f"{archive.name} holds several models, {[path[1:] for path in best[:10]]}; keep one, or add a profile "
+                "that names one (`simrobot profile init MODEL`)."
+            )
+        if best:
+            return best[0]
+    raise IncompatibleModelError(f"{archive.name} holds no model; put an MJCF (.xml) or URDF file in it.")

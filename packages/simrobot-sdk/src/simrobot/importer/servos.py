@@ -1,0 +1,85 @@
+"""A servo for each joint of a URDF, sized by the joint's `<limit>`."""
+
+from __future__ import annotations
+
+import math
+
+import mujoco
+import numpy as np
+
+from simrobot.importer.document import Element
+
+# By joint type: the error at which a servo gives its whole effort (rad, m), and the speed where none is stated.
+_BAND = {"revolute": 0.05, "continuous": 0.05, "prismatic": 0.005}
+_SPEED = {"revolute": 10.0, "continuous": 10.0, "prismatic": 1.0}
+_BANDWIDTH = 100.0  # rad/s. Armature, a gearbox's inertia, keeps a servo on a light link this slow and so stable.
+_GRAVITY = 9.81  # m/s²
+
+
+def add_servos(spec: mujoco.MjSpec, model: mujoco.MjModel, urdf: Element) -> None:
+    """`model` is `spec`, compiled. A mimic joint gets no servo: its equality constraint drives it."""
+    joints = {joint.get("name"): joint for joint in urdf.all("joint") if joint.get("type") in _BAND}
+    interfaces = _interfaces(urdf)
+    carries = _carries_joints(model)
+    for joint in spec.joints:
+        if joint.name not in joints:
+            continue
+        element = joints[joint.name]
+        kind = element.get("type")
+        effort = _limit(element, "effort") or _ample_effort(model, kind)
+        speed = _limit(element, "velocity") or _SPEED[kind]
+        stiffness = effort / _BAND[kind]
+        joint.armature = stiffness / _BANDWIDTH**2
+        if element.all("mimic"):
+            joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE  # its own limits often contradict its leader's
+            continue
+        servo = spec.add_actuator(name=joint.name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        servo.forcerange = [-effort, effort]
+        stated = interfaces.get(joint.name, "")
+        wheel = kind == "continuous" and not carries[model.jnt_bodyid[model.joint(joint.name).id]]
+        if "position" not in stated and ("velocity" in stated or wheel):
+            servo.set_to_velocity(kv=joint.armature * 2 * _BANDWIDTH)
+            servo.ctrlrange = [-speed, speed]
+        else:
+            servo.set_to_position(kp=stiffness, dampratio=1)
+            # As a motor's back-EMF does, this leaves no effort to spare at the stated speed.
+            joint.damping[0] = max(joint.damping[0], effort / speed)
+            if model.jnt_limited[model.joint(joint.name).id]:
+                servo.ctrlrange = joint.range
+    for equality in spec.equalities:
+        equality.solref[:] = [2 * model.opt.timestep, 1]
+        equality.solimp[:2] = [0.99, 0.999]
+
+
+def _limit(joint: Element, name: str) -> float:
+    """Zero where the file gives nothing that can be used, as CAD exporters do."""
+    value = max((limit.number(name) for limit in joint.all("limit")), default=0.0)
+    return value if 0 < value < math.inf else 0.0
+
+
+def _ample_effort(model: mujoco.MjModel, kind: str) -> float:
+    """Twice what it takes to hold the whole robot, at the full length of its longest limb."""
+    reach = np.linalg.norm(model.body_pos, axis=1)
+    for body in range(1, model.nbody):
+        reach[body] += reach[model.body_parentid[body]]
+    lever = 1.0 if kind == "prismatic" else max(0.1, (reach + np.linalg.norm(model.body_ipos, axis=1)).max())
+    return float(2 * _GRAVITY * max(0.1, model.body_mass.sum()) * lever)
+
+
+def _carries_joints(model: mujoco.MjModel) -> list[bool]:
+    """For each body, whether a joint lies beyond it."""
+    carries = [False] * model.nbody
+    for body in range(model.nbody - 1, 0, -1):
+        carries[model.body_parentid[body]] |= carries[body] or bool(model.body_jntnum[body])
+    return carries
+
+
+def _interfaces(urdf: Element) -> dict[str, str]:
+    """By joint, the command interfaces that ROS 1 or 2 is told to use, in lower case."""
+    found: dict[str, str] = {}
+    for transmission in urdf.all("transmission"):
+        stated = " ".join(element.text for element in transmission.walk() if element.tag == "hardwareInterface")
+        found |= {joint.get("name"): stated.lower() for joint in transmission.all("joint")}
+    for joint in urdf.all("ros2_control", "joint"):
+        found[joint.get("name")] = " ".join(interface.get("name") for interface in joint.all("command_interface"))
+    return found

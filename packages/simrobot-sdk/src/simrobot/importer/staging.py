@@ -1,0 +1,109 @@
+"""What a bare model lacks: a floor and a light, a start pose, and an end to contacts within itself."""
+
+from __future__ import annotations
+
+import logging
+
+import mujoco
+import numpy as np
+
+from simrobot.importer import pose
+
+log = logging.getLogger(__name__)
+
+_FLOOR = "simrobot floor"
+_FREE = int(mujoco.mjtJoint.mjJNT_FREE)
+_CLEARANCE = 0.01  # m, under the moving links of a fixed robot
+
+
+def prepare_urdf(spec: mujoco.MjSpec, floating: bool) -> None:
+    """The changes that must come before the first compilation."""
+    colliding = {geom.meshname for geom in spec.geoms if geom.contype}
+    for mesh in spec.meshes:
+        if mesh.name not in colliding:
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # or MuJoCo would refuse a flat one
+    for body in spec.bodies:
+        if any(not geom.contype for geom in body.geoms):
+            for geom in body.geoms:
+                geom.group = 3 if geom.contype else 2
+    if floating and not any(int(joint.type) == _FREE for joint in spec.joints):
+        spec.worldbody.first_body().add_freejoint()
+        if not colliding:
+            log.warning("The URDF has no <collision>, so the robot will fall through the floor. Add some.")
+    _add_floor(spec)
+
+
+def stage_urdf(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """Start within the joint limits and on the floor, with no link pushing on another. `model` is `spec`, compiled."""
+    data = mujoco.MjData(model)
+    for joint in pose.joints(model):
+        data.qpos[joint.address] = min(max(0.0, joint.min), joint.max)
+    pose.follow(model, data.qpos)
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_collision(model, data)
+    for first, second in _overlapping(model, data):
+        spec.add_exclude(bodyname1=model.body(first).name, bodyname2=model.body(second).name)
+    if (free := np.flatnonzero(model.jnt_type == _FREE)).size:
+        data.qpos[model.jnt_qposadr[free[0]] + 2] -= _lowest(model, data, 0)
+    else:
+        spec.geom(_FLOOR).pos[2] = min(0.0, _lowest(model, data, _CLEARANCE))
+    spec.add_key(name="home", qpos=data.qpos)
+
+
+def catch_fall(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """Give an MJCF model a floor if it has a free body and nothing for it to land on."""
+    fixed = model.body_weldid[model.geom_bodyid] == 0
+    solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
+    solid[[*model.pair_geom1, *model.pair_geom2]] = True
+    if _FREE in model.jnt_type and model.opt.gravity[2] < 0 and not (fixed & solid).any():
+        _add_floor(spec)
+        model = spec.compile()
+        data = mujoco.MjData(model)
+        mujoco.mj_kinematics(model, data)
+        spec.geom(_FLOOR).pos[2] = min(0.0, _lowest(model, data, 0))
+
+
+def _add_floor(spec: mujoco.MjSpec) -> None:
+    spec.add_texture(
+        name=_FLOOR,
+        type=mujoco.mjtTexture.mjTEXTURE_2D,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
+        rgb1=[0.62, 0.65, 0.68],
+        rgb2=[0.52, 0.55, 0.58],
+        width=64,
+        height=64,
+    )
+    material = spec.add_material(name=_FLOOR, texuniform=True, texrepeat=[4, 4])
+    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = _FLOOR
+    world = spec.worldbody
+    plane = mujoco.mjtGeom.mjGEOM_PLANE
+    world.add_geom(name=_FLOOR, type=plane, size=[0, 0, 0.1], material=_FLOOR, contype=1, conaffinity=-1, group=0)
+    world.add_light(pos=[0, 0, 3], dir=[0.2, 0.3, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL)
+
+
+def _overlapping(model: mujoco.MjModel, data: mujoco.MjData) -> list[tuple[int, int]]:
+    """Pairs of bodies that touch at the start, and neighbours that MuJoCo lets collide because one is fixed."""
+    floor = model.geom(_FLOOR).id
+    pairs = {tuple(sorted(model.geom_bodyid[geoms].tolist())) for geoms in data.contact.geom if floor not in geoms}
+    weld, shaped = model.body_weldid, model.body_geomnum > 0
+    fixed = np.flatnonzero((weld == 0) & shaped)[1:].tolist()
+    if _FREE not in model.jnt_type:
+        nearest = np.flatnonzero((weld > 0) & (weld[model.body_parentid[weld]] == 0) & shaped).tolist()
+        pairs |= {(min(a, b), max(a, b)) for a in fixed for b in nearest}
+    return sorted(pairs)
+
+
+def _lowest(model: mujoco.MjModel, data: mujoco.MjData, clearance: float) -> float:
+    """The height of the robot's lowest point, with `clearance` taken off for links that move."""
+    floor = model.geom(_FLOOR).id
+
+    def height(geom: int) -> float:
+        if model.geom_type[geom] != int(mujoco.mjtGeom.mjGEOM_MESH):
+            return float(mujoco.mj_geomDistance(model, data, floor, geom, 1e6, None))
+        start, count = model.mesh_vertadr[model.geom_dataid[geom]], model.mesh_vertnum[model.geom_dataid[geom]]
+        return float(
+            (model.mesh_vert[start : start + count] @ data.geom_xmat[geom, 6:]).min() + data.geom_xpos[geom, 2]
+        )
+
+    moves = model.body_weldid[model.geom_bodyid] > 0
+    return min((height(g) - clearance * bool(moves[g]) for g in range(model.ngeom) if g != floor), default=0.0)
