@@ -58,7 +58,7 @@ async def _serve(args: argparse.Namespace, bridge: Bridge, listener: socket.sock
         else:
             folder = stack.enter_context(connections.published(connection))
             print(f"{connection.robot} is running. Its page:\n\n    {connection.page_url}\n\nCtrl-C quits.", flush=True)
-            if not args.no_browser:
+            if args.browser:
                 _open_browser(folder / "open.html", connection.page_url)
             if Keyboard.available():
                 stack.callback(asyncio.create_task(operate(bridge, stack.enter_context(Keyboard()))).cancel)

@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--cad", action="store_true", help="show the makers' meshes, downloaded once")
     parser.add_argument("--floating", action="store_true", help="give a URDF a free base")
     parser.add_argument("--port", type=_below(2**16), default=0, metavar="N", help="default: any free port")
-    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    parser.add_argument("--browser", action=argparse.BooleanOptionalAction, default=True, help="open the page")
     parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)  # the process that called simrobot.launch
     args = parser.parse_args(argv)
 

@@ -1,0 +1,81 @@
+"""`simrobot teleop` and the keys of `simrobot serve`, through a real pseudo-terminal."""
+
+import sys
+import termios
+import time
+
+import pexpect
+import pytest
+
+import simrobot
+
+
+@pytest.fixture
+def terminal(state_dir):
+    children = []
+
+    def spawn(*arguments):
+        children.append(pexpect.spawn(sys.executable, ["-m", "simrobot", *arguments], encoding="utf-8", timeout=30))
+        return children[-1]
+
+    yield spawn
+    for child in children:
+        child.close(force=True)
+
+
+def hold(child, key, condition):
+    """Repeat a key as a keyboard does, until the condition holds."""
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline, child.before
+        child.send(key)
+        child.expect([pexpect.TIMEOUT, r"(?s).+"], timeout=0.01)
+
+
+def test_teleop_drives_lekiwi_and_gives_the_terminal_back(serve, terminal, until):
+    serve("lekiwi")
+    robot = simrobot.SimRobotClient()
+    teleop = terminal("teleop")
+    teleop.expect(r"w / s +x\.vel")
+    assert not termios.tcgetattr(teleop.child_fd)[3] & termios.ECHO
+    hold(teleop, "w", lambda: robot.observe().values["base.x"] > 0.03)
+    hold(teleop, " ", lambda: abs(robot.observe().values["x.vel"]) < 0.002)
+    pan = next(b for b in robot.describe().keys if b.channel == "arm_shoulder_pan.pos" and b.value > 0)
+    hold(teleop, pan.key[-1].lower(), lambda: robot.observe().values["arm_shoulder_pan.pos"] > 0.1)
+    teleop.send("\x1b")
+    teleop.expect(pexpect.EOF)
+    assert termios.tcgetattr(teleop.child_fd)[3] & termios.ECHO
+    assert teleop.wait() == 0
+    assert robot.observe().paused
+
+
+def test_the_bridges_terminal_is_the_operators(terminal, until):
+    bridge = terminal("serve", "one-joint", "--lockstep", "--no-browser")
+    bridge.expect("Space stops")
+    robot = simrobot.SimRobotClient()
+    control = robot.control(resume=True)
+    bridge.send(" ")
+    bridge.expect("Stopped")
+    with pytest.raises(simrobot.PausedError):
+        control.act({})
+    hold(bridge, "w", lambda: robot.observe().values["joint.pos"] > 0.1)
+    until(lambda: robot.observe().paused)
+    bridge.send("R")
+    bridge.expect("Reset")
+    assert robot.observe().values["joint.pos"] == 0
+    bridge.send("G")
+    bridge.expect("allowed")
+    assert control.act({"joint.pos": 1}) == {"joint.pos": 1}
+    bridge.sendintr()
+    bridge.expect(pexpect.EOF)
+    assert "Traceback" not in bridge.before
+    assert bridge.wait() == 0
+
+
+def test_an_arrow_in_the_bridges_terminal_pushes_the_robot(terminal, until):
+    bridge = terminal("serve", "go2", "--no-browser")
+    bridge.expect("arrows push")
+    bridge.send("\x1b[D")
+    bridge.expect("Pushed with 15 N")
+    robot = simrobot.SimRobotClient()
+    until(lambda: robot.observe().values["base.y"] > 0.02)
