@@ -1,8 +1,154 @@
 // Generated from schemas/ by `npm run types`. Change the pydantic models, not this file.
 
 export type JsonValue = unknown;
+export type FromPage = Request | InputUpdate;
+export type RootModel_Annotated_Union_Request__InputUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
+  Request | InputUpdate;
+export type RootModel_Annotated_Union_Result__Failure__RobotUpdate__StatusUpdate__ViewUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
+  Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate;
+export type ToPage = Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate;
+export type SimrobotProtocolVersion1 = unknown;
 
 export interface Schemas {}
+/**
+ * On a stop, or when an action leaves it out, it goes to zero or holds the observation channel of its id.
+ */
+export interface ActionChannel {
+  id: string;
+  unit: string;
+  mode: "position" | "velocity" | "effort" | "value";
+  min: number;
+  max: number;
+  stop: "zero" | "hold";
+}
+/**
+ * ctrl = offset + Σ gain × action channel. `terms` maps channel ids to gains.
+ *
+ * `input` counts from 0 through the controls of an actuator that has several, such as MuJoCo's `pid`.
+ */
+export interface ActuatorMap {
+  name: string;
+  terms: {
+    [k: string]: number;
+  };
+  offset: number;
+  input: number;
+}
+/**
+ * Like a key, scaled by an axis of the standard gamepad layout.
+ *
+ * 0 to 3 are the sticks. The others are pairs of buttons, plus and minus: 4 d-pad right and left, 5 d-pad down and up,
+ * 6 right and left bumper, 7 right and left trigger, 8 B and X, 9 A and Y.
+ */
+export interface AxisBinding {
+  axis: number;
+  channel: string;
+  value: number;
+}
+export interface Camera {
+  name: string;
+  width: number;
+  height: number;
+}
+/**
+ * What the profile takes for granted about a joint. A model that differs is refused.
+ *
+ * `axis` is in the frame of the joint's body. `actuator` drives this joint directly, through `gear`.
+ */
+export interface Joint {
+  name: string;
+  type: "hinge" | "slide";
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  axis: number[];
+  actuator?: string | null;
+  gear: number;
+}
+/**
+ * While the key is down, a `zero` channel gets `value` and a `hold` channel moves by `value` each second.
+ *
+ * `key` is a `KeyboardEvent.code`, such as `KeyW`.
+ */
+export interface KeyBinding {
+  key: string;
+  channel: string;
+  value: number;
+}
+/**
+ * Where a user's own model is, relative to the profile. `floating` frees a URDF's base.
+ */
+export interface ModelFile {
+  path: string;
+  floating: boolean;
+}
+/**
+ * When any of these actuators would pass ±limit, all the channels that feed them shrink by one factor.
+ */
+export interface Saturation {
+  /**
+   * @minItems 1
+   */
+  actuators: string[];
+  limit: number;
+}
+/**
+ * value = offset + Σ gain × sensor[index].
+ */
+export interface SensedChannel {
+  id: string;
+  unit: string;
+  mode: "position" | "velocity" | "effort" | "value";
+  min?: number | null;
+  max?: number | null;
+  terms: SensorTerm[];
+  offset: number;
+}
+export interface SensorTerm {
+  sensor: string;
+  index: number;
+  gain: number;
+}
+/**
+ * Pictures give the body this colour while the observation channel is above one half.
+ */
+export interface Tint {
+  channel: string;
+  body: string;
+  /**
+   * @minItems 4
+   * @maxItems 4
+   */
+  rgba: number[];
+}
+/**
+ * A robot as data.
+ *
+ * `commands` are the action channels while a controller is in the loop. `base` is the body that the page follows
+ * and pushes. A reset goes to the `keyframe`. `parameters` is for the robot's own package; interpreters ignore it.
+ */
+export interface Profile {
+  formatVersion: 1;
+  id: string;
+  version: number;
+  model?: ModelFile | null;
+  base?: string | null;
+  keyframe?: string | null;
+  actions: ActionChannel[];
+  actuators: ActuatorMap[];
+  joints: Joint[];
+  saturation: Saturation[];
+  observations: SensedChannel[];
+  commands: ActionChannel[];
+  cameras: Camera[];
+  keys: KeyBinding[];
+  gamepad: AxisBinding[];
+  tints: Tint[];
+  parameters: {
+    [k: string]: JsonValue;
+  };
+}
 /**
  * Gives an `ActionResult`.
  */
@@ -21,17 +167,6 @@ export interface Action {
   };
 }
 /**
- * On a stop, or when an action leaves it out, it goes to zero or holds the observation channel of its id.
- */
-export interface ActionChannel {
-  id: string;
-  unit: string;
-  mode: "position" | "velocity" | "effort" | "value";
-  min: number;
-  max: number;
-  stop: "zero" | "hold";
-}
-/**
  * The accepted targets, sent after the physics step that applied them.
  */
 export interface ActionResult {
@@ -44,28 +179,9 @@ export interface ActionResult {
     [k: string]: number;
   };
 }
-/**
- * ctrl = offset + Σ gain × action channel. `terms` maps channel ids to gains.
- */
-export interface ActuatorMap {
-  name: string;
-  terms: {
-    [k: string]: number;
-  };
-  offset: number;
-}
-/**
- * Like a key, scaled by an axis of the standard gamepad layout.
- */
-export interface AxisBinding {
-  axis: number;
-  channel: string;
-  value: number;
-}
-export interface Camera {
-  name: string;
-  width: number;
-  height: number;
+export interface Auth {
+  type: "auth";
+  token: string;
 }
 /**
  * `lockstep`: time moves only by `POST /step`. `training`: lockstep and a task. `view`: the page can draw it.
@@ -113,10 +229,10 @@ export interface Channel {
   max?: number | null;
 }
 /**
- * A robot to serve: a registered one, or with no `robot` the one that is being served.
+ * A registered robot to serve.
  */
 export interface Choice {
-  robot?: string | null;
+  robot: string;
   task?: string | null;
   controller?: string | null;
 }
@@ -162,16 +278,6 @@ export interface Descriptor {
   capabilities: Capabilities;
 }
 /**
- * While the key is down, a `zero` channel gets `value` and a `hold` channel moves by `value` each second.
- *
- * `key` is a `KeyboardEvent.code`, such as `KeyW`.
- */
-export interface KeyBinding {
-  key: string;
-  channel: string;
-  value: number;
-}
-/**
  * A loaded model is a session, and each reset starts a new epoch of it.
  */
 export interface Epoch {
@@ -196,6 +302,14 @@ export interface ErrorDetail {
   message: string;
 }
 /**
+ * `id` is null when the message could not be read, or the token is wrong.
+ */
+export interface Failure {
+  type: "error";
+  id: number | null;
+  error: ErrorDetail;
+}
+/**
  * Goes before the pixels of `GET /frames`: see `simrobot.frames`.
  */
 export interface FramesHeader {
@@ -217,6 +331,52 @@ export interface Observation {
     [k: string]: number;
   };
 }
+export interface Request {
+  type: "request";
+  id: number;
+  call: Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Play | SetGrant | Push;
+}
+/**
+ * Gives an `Observation`.
+ */
+export interface Observe {
+  op: "observe";
+}
+export interface Release {
+  op: "release";
+  leaseId: string;
+}
+/**
+ * Gives a `StepResult`.
+ */
+export interface Step {
+  op: "step";
+  request: StepRequest;
+}
+export interface StepRequest {
+  sessionId: string;
+  modelEpoch: number;
+  leaseId: string;
+  protocolVersion: 1;
+  actionSeq: number;
+  values: {
+    [k: string]: number;
+  };
+  substeps: number;
+}
+/**
+ * Gives the new epoch's first `Observation`. The operator's reset has no lease.
+ *
+ * `pose` is the operator's too: joint positions by joint name, for a model with the capability `pose`.
+ */
+export interface Reset {
+  op: "reset";
+  leaseId?: string | null;
+  seed?: number | null;
+  pose?: {
+    [k: string]: number;
+  } | null;
+}
 /**
  * The operator ends the lease, withdraws the grant and pauses the simulation.
  */
@@ -224,18 +384,37 @@ export interface Halt {
   op: "stop" | "pause";
 }
 /**
- * `ready` is false while a browser back end waits for its tab.
+ * The operator lets the simulation run with no owner, on the targets of a stop.
  */
-export interface Health {
-  protocolVersion: 1;
-  backend: "native" | "browser";
-  ready: boolean;
-  profileId: string;
+export interface Play {
+  op: "play";
 }
-export interface Identity {
-  sessionId: string;
-  modelEpoch: number;
-  leaseId: string;
+/**
+ * `none` also ends an external lease.
+ */
+export interface SetGrant {
+  op: "grant";
+  grant: "none" | "once" | "lasting";
+}
+/**
+ * A world-frame force in N on a body's centre of mass, for `duration` simulated seconds. It replaces the last.
+ */
+export interface Push {
+  op: "push";
+  body: number;
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  force: number[];
+  duration: number;
+}
+/**
+ * Sent on each change, and every 100 ms while anything is held down.
+ */
+export interface InputUpdate {
+  type: "input";
+  input: Input;
 }
 /**
  * What the person at the page holds down: `KeyboardEvent.code`s, and the standard gamepad layout.
@@ -255,121 +434,81 @@ export interface Input {
   buttons: number[];
 }
 /**
- * Where a user's own model is, relative to the profile. `floating` frees a URDF's base.
+ * `ready` is false while a browser back end waits for its tab.
  */
-export interface ModelFile {
-  path: string;
-  floating: boolean;
+export interface Health {
+  protocolVersion: 1;
+  backend: "native" | "browser";
+  ready: boolean;
+  profileId: string;
 }
-/**
- * Gives an `Observation`.
- */
-export interface Observe {
-  op: "observe";
-}
-/**
- * The operator lets the simulation run with no owner, on the targets of a stop.
- */
-export interface Play {
-  op: "play";
-}
-/**
- * A robot as data.
- *
- * `commands` are the action channels while a controller is in the loop. `base` is the body that the page follows
- * and pushes. A reset goes to the `keyframe`. `parameters` is for the robot's own package; interpreters ignore it.
- */
-export interface Profile {
-  formatVersion: 1;
-  id: string;
-  version: number;
-  model?: ModelFile | null;
-  base?: string | null;
-  keyframe?: string | null;
-  actions: ActionChannel[];
-  actuators: ActuatorMap[];
-  saturation: Saturation[];
-  observations: SensedChannel[];
-  commands: ActionChannel[];
-  cameras: Camera[];
-  keys: KeyBinding[];
-  gamepad: AxisBinding[];
-  tints: Tint[];
-  parameters: {
-    [k: string]: JsonValue;
-  };
-}
-/**
- * When any of these actuators would pass ±limit, all the channels that feed them shrink by one factor.
- */
-export interface Saturation {
-  /**
-   * @minItems 1
-   */
-  actuators: string[];
-  limit: number;
-}
-/**
- * value = offset + Σ gain × sensor[index].
- */
-export interface SensedChannel {
-  id: string;
-  unit: string;
-  mode: "position" | "velocity" | "effort" | "value";
-  min?: number | null;
-  max?: number | null;
-  terms: SensorTerm[];
-  offset: number;
-}
-export interface SensorTerm {
-  sensor: string;
-  index: number;
-  gain: number;
-}
-/**
- * Pictures give the body this colour while the observation channel is above one half.
- */
-export interface Tint {
-  channel: string;
-  body: string;
-  /**
-   * @minItems 4
-   * @maxItems 4
-   */
-  rgba: number[];
-}
-/**
- * A world-frame force in N on a body's centre of mass, for `duration` simulated seconds. It replaces the last.
- */
-export interface Push {
-  op: "push";
-  body: number;
-  /**
-   * @minItems 3
-   * @maxItems 3
-   */
-  force: number[];
-  duration: number;
-}
-export interface Release {
-  op: "release";
+export interface Identity {
+  sessionId: string;
+  modelEpoch: number;
   leaseId: string;
-}
-/**
- * Gives the new epoch's first `Observation`. The operator's reset has no lease.
- *
- * `pose` is the operator's too: joint positions by joint name, for a model with the capability `pose`.
- */
-export interface Reset {
-  op: "reset";
-  leaseId?: string | null;
-  seed?: number | null;
-  pose?: {
-    [k: string]: number;
-  } | null;
 }
 export interface ResetRequest {
   seed?: number | null;
+}
+export interface Result {
+  type: "result";
+  id: number;
+  result: Observation | ActionResult | Identity | StepResult | null;
+}
+export interface StepResult {
+  result: ActionResult;
+  observation: Observation;
+}
+/**
+ * The first message after `Auth`, and again for each new model.
+ */
+export interface RobotUpdate {
+  type: "robot";
+  descriptor: Descriptor;
+}
+/**
+ * While `teleoperated`, a program reads the page's keys, so the page does not drive with them.
+ */
+export interface StatusUpdate {
+  type: "status";
+  status: Status;
+  teleoperated: boolean;
+}
+/**
+ * Who is in control. `reason` says why the last lease ended; `fault`, why nothing runs until a reset.
+ */
+export interface Status {
+  sessionId: string;
+  modelEpoch: number;
+  owner: ("manual" | "python" | "policy" | "external") | null;
+  grant: "none" | "once" | "lasting";
+  paused: boolean;
+  reason: string | null;
+  fault: string | null;
+}
+export interface ViewUpdate {
+  type: "view";
+  view: View;
+}
+/**
+ * One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
+ */
+export interface View {
+  observation: Observation;
+  targets: {
+    [k: string]: number;
+  };
+  xpos: number[];
+  xquat: number[];
+  camXpos: number[];
+  camXmat: number[];
+  qpos: number[];
+  contacts: Contact[];
+  score?: Score | null;
+}
+export interface Score {
+  reward: number;
+  success: boolean;
 }
 /**
  * On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
@@ -437,11 +576,11 @@ export interface SceneTexture {
   repeat: number[];
 }
 /**
- * A named hinge or slide, at `address` in `qpos`.
+ * A hinge or slide that can be posed, at `address` in `qpos`.
  */
 export interface SceneJoint {
   name: string;
-  unit: "rad" | "m";
+  unit: string;
   address: number;
   min: number;
   max: number;
@@ -452,51 +591,6 @@ export interface SceneJoint {
 export interface SceneCamera {
   name: string;
   fovy: number;
-}
-export interface Score {
-  reward: number;
-  success: boolean;
-}
-/**
- * `none` also ends an external lease.
- */
-export interface SetGrant {
-  op: "grant";
-  grant: "none" | "once" | "lasting";
-}
-/**
- * Who is in control. `reason` says why the last lease ended; `fault`, why nothing runs until a reset.
- */
-export interface Status {
-  sessionId: string;
-  modelEpoch: number;
-  owner: ("manual" | "python" | "policy" | "external") | null;
-  grant: "none" | "once" | "lasting";
-  paused: boolean;
-  reason: string | null;
-  fault: string | null;
-}
-/**
- * Gives a `StepResult`.
- */
-export interface Step {
-  op: "step";
-  request: StepRequest;
-}
-export interface StepRequest {
-  sessionId: string;
-  modelEpoch: number;
-  leaseId: string;
-  protocolVersion: 1;
-  actionSeq: number;
-  values: {
-    [k: string]: number;
-  };
-  substeps: number;
-}
-export interface StepResult {
-  result: ActionResult;
-  observation: Observation;
 }
 /**
  * The task channels and their score, with the observation of the same instant.
@@ -510,20 +604,4 @@ export interface TaskState {
   reward: number;
   success: boolean;
   observation: Observation;
-}
-/**
- * One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
- */
-export interface View {
-  observation: Observation;
-  targets: {
-    [k: string]: number;
-  };
-  xpos: number[];
-  xquat: number[];
-  camXpos: number[];
-  camXmat: number[];
-  qpos: number[];
-  contacts: Contact[];
-  score?: Score | null;
 }

@@ -59,7 +59,7 @@ export type BackendEvent =
 export interface Backend {
   /** Rejects with a `RuntimeError`. */
   call<C extends Call>(call: C): Promise<Result<C>>;
-  /** The keys and gamepad, whenever they change. */
+  /** The keys and gamepad, on each change and every 100 ms while anything is held down. */
   input(input: P.Input): void;
   /** The page was hidden or shown. */
   visibility?(hidden: boolean): void;

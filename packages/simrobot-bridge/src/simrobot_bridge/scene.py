@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from simrobot.importer import pose
 from simrobot.protocol import Observation, Values
 from simrobot.view import (
     MAX_CONTACTS,
@@ -48,7 +49,7 @@ def scene_bytes(physics: MujocoAdapter) -> bytes:
         geoms=geoms,
         meshes=looks.meshes,
         textures=looks.textures,
-        joints=[joint for index in range(model.njnt) if (joint := _joint(model, index))],
+        joints=[SceneJoint(**dict(joint)) for joint in pose.joints(model)] if physics.profile.model else [],
         cameras=[SceneCamera(name=model.cam(i).name, fovy=float(model.cam_fovy[i])) for i in range(model.ncam)],
         base=physics.base,
         tints=physics.profile.tints,
@@ -91,16 +92,6 @@ def _contacts(model: mujoco.MjModel, data: mujoco.MjData) -> list[Contact]:
         mujoco.mj_contactForce(model, data, index, force)
         found.append(Contact(geoms=geoms[index].tolist(), pos=_flat(points[index]), force=float(force[0])))
     return found
-
-
-def _joint(model: mujoco.MjModel, index: int) -> SceneJoint | None:
-    kind, name = int(model.jnt_type[index]), model.joint(index).name
-    hinge = kind == int(mujoco.mjtJoint.mjJNT_HINGE)
-    if not name or not (hinge or kind == int(mujoco.mjtJoint.mjJNT_SLIDE)):
-        return None
-    reach = math.pi if hinge else 1.0
-    low, high = model.jnt_range[index].tolist() if model.jnt_limited[index] else (-reach, reach)
-    return SceneJoint(name=name, unit="rad" if hinge else "m", address=int(model.jnt_qposadr[index]), min=low, max=high)
 
 
 class _Looks:

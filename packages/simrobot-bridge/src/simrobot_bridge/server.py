@@ -14,7 +14,7 @@ from aiohttp import web
 
 from simrobot.errors import DisconnectedError, InvalidMessageError, ProtocolError, SimRobotError
 from simrobot.protocol import API, SOCKET, ErrorBody, ErrorDetail
-from simrobot_bridge import guard
+from simrobot_bridge import guard, models  # noqa: F401 (models adds its routes)
 from simrobot_bridge.bridge import Bridge
 from simrobot_bridge.broker import ROUTES
 from simrobot_bridge.viewers import serve_page

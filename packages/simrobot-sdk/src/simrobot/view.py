@@ -62,10 +62,10 @@ class SceneBody(Message):
 
 
 class SceneJoint(Message):
-    """A named hinge or slide, at `address` in `qpos`."""
+    """A hinge or slide that can be posed, at `address` in `qpos`."""
 
     name: str
-    unit: Literal["rad", "m"]
+    unit: Name
     address: Count
     min: float
     max: float
@@ -124,9 +124,9 @@ class View(Message):
 
 
 class Choice(Message):
-    """A robot to serve: a registered one, or with no `robot` the one that is being served."""
+    """A registered robot to serve."""
 
-    robot: Name | None = None
+    robot: Name
     task: Name | None = None
     controller: Name | None = None
 

@@ -1,0 +1,117 @@
+/** The owner `manual`: an ordinary lease, held from the first input until the robot is at rest again. */
+import type { Descriptor, Input, Status, View } from "../protocol";
+import { RuntimeError, type Backend, type BackendEvent } from "./backend";
+import { demands, NO_INPUT, steer } from "./steer";
+
+const PERIOD = 1000 / 30; // ms
+/** After the input ends, the lease lasts at least the first and at most the second, in ms. */
+const LINGER = [1000, 5000] as const;
+/** The robot is at rest once no channel has moved by `STILL` of its range for `SETTLE` ms. */
+const STILL = 0.002;
+const SETTLE = 300;
+/** The page repeats what is held down, so that a frozen one lets go after this many ms. */
+const INPUT_LIFE = 500;
+
+export class ManualControl {
+  private descriptor?: Descriptor;
+  private status?: Status;
+  private view?: View;
+  private inputRead = false;
+  private input = NO_INPUT;
+  private inputAt = 0;
+  private readonly sliders = new Map<string, number>();
+  private driving = false;
+  /** Input began since the last action, and must not be lost if that action was the lease's last. */
+  private fresh = false;
+
+  constructor(
+    private readonly backend: Pick<Backend, "call">,
+    private readonly notify: (message: string) => void,
+  ) {}
+
+  hear(event: BackendEvent): void {
+    if (event.type === "robot") [this.descriptor, this.view] = [event.descriptor, undefined];
+    else if (event.type === "status") [this.status, this.inputRead] = [event.status, event.inputRead];
+    else if (event.type === "view") this.view = event.view;
+  }
+
+  /** Only new input claims: a key that is still down after a Stop must not start the robot again. */
+  setInput(input: Input): void {
+    const before = this.asked(this.input);
+    [this.input, this.inputAt] = [input, performance.now()];
+    if ([...this.asked().keys()].some((channel) => !before.has(channel))) this.begin();
+  }
+
+  /** A `zero` channel keeps a slider's value until it is let go, with null. */
+  setSlider(channel: string, value: number | null): void {
+    if (value == null) {
+      this.sliders.delete(channel);
+    } else if (!this.status?.owner || this.driving) {
+      this.sliders.set(channel, value);
+      this.begin();
+    }
+  }
+
+  private steering(): Input {
+    return this.inputRead || performance.now() - this.inputAt > INPUT_LIFE ? NO_INPUT : this.input;
+  }
+
+  private asked(input = this.steering()): Map<string, number> {
+    return this.descriptor ? demands(this.descriptor, input) : new Map();
+  }
+
+  private begin(): void {
+    this.fresh = true;
+    if (!this.driving && !this.status?.owner) void this.drive();
+  }
+
+  private async drive(): Promise<void> {
+    const { descriptor, status } = this;
+    if (!descriptor || !status || !this.view) return;
+    this.driving = true;
+    try {
+      while (this.fresh) await this.lease(descriptor, status);
+    } catch (error) {
+      // The status already tells of a Stop, a reset or a timeout.
+      const ended = error instanceof RuntimeError && ["STALE", "PAUSED"].includes(error.code);
+      if (!ended) this.notify((error as Error).message);
+    } finally {
+      this.driving = false;
+      this.sliders.clear();
+    }
+  }
+
+  private async lease(descriptor: Descriptor, { sessionId, modelEpoch, paused }: Status): Promise<void> {
+    const { modelFingerprint, actionChannels, timestep, capabilities } = descriptor;
+    const request = { sessionId, modelEpoch, modelFingerprint };
+    const identity = await this.backend.call({ op: "claim", owner: "manual", request });
+    const substeps = Math.max(1, Math.round(PERIOD / 1000 / timestep));
+    let held = this.view?.targets ?? {};
+    let anchor = this.view?.observation.values ?? {};
+    let due = performance.now();
+    let [activeAt, movedAt] = [due, due];
+
+    for (let actionSeq = 1; ; actionSeq++) {
+      const now = performance.now();
+      const measured = this.view?.observation.values ?? anchor;
+      if (actionChannels.some(({ id, min, max }) => Math.abs(measured[id]! - anchor[id]!) > STILL * (max - min))) {
+        [anchor, movedAt] = [measured, now];
+      }
+      if (this.fresh || this.sliders.size || this.asked().size) activeAt = now;
+      this.fresh = false;
+      if (now - activeAt > (now - movedAt > SETTLE ? LINGER[0] : LINGER[1])) break;
+
+      const values = steer(descriptor, this.steering(), held, PERIOD / 1000, this.sliders);
+      for (const { id, stop } of actionChannels) if (stop === "hold") this.sliders.delete(id);
+      const action = { ...identity, protocolVersion: 1 as const, actionSeq, values };
+      const result = capabilities.lockstep
+        ? (await this.backend.call({ op: "step", request: { ...action, substeps } })).result
+        : await this.backend.call({ op: "act", action });
+      held = result.values;
+      due = Math.max(due + PERIOD, performance.now());
+      await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
+    }
+    await this.backend.call({ op: "release", leaseId: identity.leaseId });
+    if (!paused) await this.backend.call({ op: "play" });
+  }
+}

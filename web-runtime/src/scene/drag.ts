@@ -1,0 +1,93 @@
+/** Dragging a body pulls it towards the pointer, as if by a spring. */
+import * as THREE from "three";
+import type { World } from "./world";
+
+/** Per kg of what is pulled, so that a cube and a dog feel alike: N/m, and N at most. */
+const STIFFNESS = 30;
+const MAX_PULL = 15;
+/** A force outlasts its renewal, in s and ms, but ends soon by itself if the page stalls. */
+const DURATION = 0.25;
+const RENEW = 50;
+
+export type PushBody = (body: number, force: number[], duration: number) => void;
+
+export class Drag {
+  private readonly ray = new THREE.Raycaster();
+  private readonly pointer = new THREE.Vector2();
+  private grip?: {
+    body: THREE.Object3D;
+    id: number;
+    mass: number;
+    local: THREE.Vector3;
+    timer: number;
+    moved: boolean;
+  };
+
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    private readonly camera: THREE.Camera,
+    private readonly push: PushBody,
+    private readonly changed: () => void,
+  ) {}
+
+  /** Take hold of what is under the pointer, if that can move. */
+  grab(event: PointerEvent, world: World): boolean {
+    this.aim(event);
+    this.ray.layers.mask = this.camera.layers.mask;
+    this.ray.setFromCamera(this.pointer, this.camera);
+    const [hit] = this.ray.intersectObjects(world.bodies);
+    const id = world.bodies.findIndex((body) => body === hit?.object.parent);
+    const [body, mass] = [world.bodies[id], world.model.bodies[id]?.mass];
+    if (!hit || !body || !mass) return false;
+    const timer = window.setInterval(() => this.pull(), RENEW);
+    this.grip = { body, id, mass, local: body.worldToLocal(hit.point), timer, moved: false };
+    return true;
+  }
+
+  move(event: PointerEvent): void {
+    if (!this.grip) return;
+    this.aim(event);
+    if (!this.grip.moved) {
+      this.grip.moved = true;
+      this.pull();
+    }
+    this.changed();
+  }
+
+  /** The last force runs out by itself, so that a flick pushes too. */
+  release(): void {
+    if (!this.grip) return;
+    this.pull();
+    this.cancel();
+  }
+
+  cancel(): void {
+    clearInterval(this.grip?.timer);
+    this.grip = undefined;
+    this.changed();
+  }
+
+  /** From the point held to the pointer, which moves in the plane that faces the camera. */
+  arrow(): [THREE.Vector3, THREE.Vector3] | null {
+    if (!this.grip?.moved) return null;
+    const from = this.grip.body.localToWorld(this.grip.local.clone());
+    const plane = new THREE.Plane().setFromNormalAndCoplanarPoint(
+      this.camera.getWorldDirection(new THREE.Vector3()),
+      from,
+    );
+    this.ray.setFromCamera(this.pointer, this.camera);
+    return [from, this.ray.ray.intersectPlane(plane, new THREE.Vector3()) ?? from];
+  }
+
+  private pull(): void {
+    const ends = this.arrow();
+    if (!this.grip || !ends) return;
+    const pull = ends[1].clone().sub(ends[0]).multiplyScalar(STIFFNESS).clampLength(0, MAX_PULL);
+    this.push(this.grip.id, pull.multiplyScalar(this.grip.mass).toArray(), DURATION);
+  }
+
+  private aim({ clientX, clientY }: PointerEvent): void {
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    this.pointer.set((2 * (clientX - left)) / width - 1, 1 - (2 * (clientY - top)) / height);
+  }
+}
