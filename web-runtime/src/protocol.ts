@@ -2,11 +2,17 @@
 
 export type JsonValue = unknown;
 export type FromPage = Request | InputUpdate;
+export type FromTab = Reply | Failure | Beat | StartQuery | ScoreQuery | InputUpdate;
+export type RootModel_Annotated_Union_Relay__Computed__Failure__Teleoperated__Notice___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
+  Relay | Computed | Failure | Teleoperated | Notice;
+export type RootModel_Annotated_Union_Reply__Failure__Beat__StartQuery__ScoreQuery__InputUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
+  Reply | Failure | Beat | StartQuery | ScoreQuery | InputUpdate;
 export type RootModel_Annotated_Union_Request__InputUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
   Request | InputUpdate;
 export type RootModel_Annotated_Union_Result__Failure__RobotUpdate__StatusUpdate__ViewUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
   Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate;
 export type ToPage = Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate;
+export type ToTab = Relay | Computed | Failure | Teleoperated | Notice;
 export type SimrobotProtocolVersion1 = unknown;
 
 export interface Schemas {}
@@ -184,6 +190,34 @@ export interface Auth {
   token: string;
 }
 /**
+ * Sent five times a second, and when the status changes. `clock` is the tab's, in s.
+ */
+export interface Beat {
+  type: "beat";
+  clock: number;
+  status: Status | null;
+  report: TabReport;
+}
+/**
+ * Who is in control. `reason` says why the last lease ended; `fault`, why nothing runs until a reset.
+ */
+export interface Status {
+  sessionId: string;
+  modelEpoch: number;
+  owner: ("manual" | "python" | "policy" | "external") | null;
+  grant: "none" | "once" | "lasting";
+  paused: boolean;
+  reason: string | null;
+  fault: string | null;
+}
+/**
+ * The size of MuJoCo's WASM memory, and how many turns of the clock ran out of time with steps still due.
+ */
+export interface TabReport {
+  heapBytes: number;
+  turnsOverBudget: number;
+}
+/**
  * `lockstep`: time moves only by `POST /step`. `training`: lockstep and a task. `view`: the page can draw it.
  */
 export interface Capabilities {
@@ -248,6 +282,18 @@ export interface LeaseRequest {
   sessionId: string;
   modelEpoch: number;
   modelFingerprint: string;
+}
+/**
+ * The answer to a query.
+ */
+export interface Computed {
+  type: "computed";
+  id: number;
+  result: Score | number[];
+}
+export interface Score {
+  reward: number;
+  success: boolean;
 }
 /**
  * Two geoms' ids, the point where they touch, and the normal force in N.
@@ -433,6 +479,44 @@ export interface Input {
    */
   buttons: number[];
 }
+export interface Reply {
+  type: "reply";
+  id: number;
+  result: Observation | ActionResult | Identity | StepResult | TaskSample | null;
+}
+export interface Identity {
+  sessionId: string;
+  modelEpoch: number;
+  leaseId: string;
+}
+export interface StepResult {
+  result: ActionResult;
+  observation: Observation;
+}
+/**
+ * The task channels in order, with the observation of the same instant.
+ */
+export interface TaskSample {
+  observation: Observation;
+  channels: number[];
+}
+/**
+ * Asks for a start state. Joints that a `pose` leaves out stay as in `qpos`.
+ */
+export interface StartQuery {
+  type: "start";
+  id: number;
+  seed: number | null;
+  pose: {
+    [k: string]: number;
+  } | null;
+  qpos: number[];
+}
+export interface ScoreQuery {
+  type: "score";
+  id: number;
+  sample: TaskSample;
+}
 /**
  * `ready` is false while a browser back end waits for its tab.
  */
@@ -442,10 +526,47 @@ export interface Health {
   ready: boolean;
   profileId: string;
 }
-export interface Identity {
-  sessionId: string;
-  modelEpoch: number;
-  leaseId: string;
+/**
+ * Replaces the tab's simulation with a new session, or fails and leaves it standing.
+ */
+export interface Load {
+  op: "load";
+  manifest: Manifest;
+}
+/**
+ * A robot for a tab, beside the files `model.mjb`, `profile.json` and `scene.bin`.
+ *
+ * The descriptor's controller is `controller.onnx`, and `policies[i]` is `policy-i.onnx`. Each of `starts` is an
+ * `mjSTATE_INTEGRATION`: a session begins in the first, and a static site's resets take them in turn.
+ */
+export interface Manifest {
+  formatVersion: 1;
+  descriptor: Descriptor;
+  taskChannels: SensedChannel[];
+  starts: number[][];
+  policies: string[];
+}
+/**
+ * For the person at the tab.
+ */
+export interface Notice {
+  type: "notice";
+  message: string;
+}
+/**
+ * The tab refuses the call if its own clock, as in `Beat`, has passed `notAfter`.
+ */
+export interface Relay {
+  type: "relay";
+  id: number;
+  notAfter: number | null;
+  call: (Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Play | SetGrant | Push) | Load | SampleTask;
+}
+/**
+ * Gives a `TaskSample`.
+ */
+export interface SampleTask {
+  op: "sample";
 }
 export interface ResetRequest {
   seed?: number | null;
@@ -455,10 +576,6 @@ export interface Result {
   id: number;
   result: Observation | ActionResult | Identity | StepResult | null;
 }
-export interface StepResult {
-  result: ActionResult;
-  observation: Observation;
-}
 /**
  * The first message after `Auth`, and again for each new model.
  */
@@ -467,24 +584,19 @@ export interface RobotUpdate {
   descriptor: Descriptor;
 }
 /**
+ * Whether a program reads the page's keys.
+ */
+export interface Teleoperated {
+  type: "teleoperated";
+  teleoperated: boolean;
+}
+/**
  * While `teleoperated`, a program reads the page's keys, so the page does not drive with them.
  */
 export interface StatusUpdate {
   type: "status";
   status: Status;
   teleoperated: boolean;
-}
-/**
- * Who is in control. `reason` says why the last lease ended; `fault`, why nothing runs until a reset.
- */
-export interface Status {
-  sessionId: string;
-  modelEpoch: number;
-  owner: ("manual" | "python" | "policy" | "external") | null;
-  grant: "none" | "once" | "lasting";
-  paused: boolean;
-  reason: string | null;
-  fault: string | null;
 }
 export interface ViewUpdate {
   type: "view";
@@ -505,10 +617,6 @@ export interface View {
   qpos: number[];
   contacts: Contact[];
   score?: Score | null;
-}
-export interface Score {
-  reward: number;
-  success: boolean;
 }
 /**
  * On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.

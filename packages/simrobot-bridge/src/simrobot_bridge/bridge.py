@@ -9,10 +9,10 @@ from typing import Literal
 
 from simrobot.calls import Halt, SetGrant
 from simrobot.errors import PluginError, ProtocolError, SimRobotError
-from simrobot.hooks import lazy
 from simrobot.protocol import Input
 from simrobot.robots import RobotOptions, open_robot
 from simrobot_bridge.native import NativeRuntime
+from simrobot_bridge.remote import BrowserRuntime
 from simrobot_bridge.runtime import Runtime
 
 INPUT_LIFE = 0.5  # s; a page repeats what is held down, so a frozen one lets go of its keys
@@ -56,15 +56,18 @@ class Bridge:
         runtime = await asyncio.to_thread(self._build, options)
         if self.backend == "native" and before:
             await runtime.call(SetGrant(grant="lasting" if before.grant == "lasting" else "none"))
+        if isinstance(runtime, BrowserRuntime) and isinstance(self.runtime, BrowserRuntime):
+            await runtime.succeed(self.runtime)
         old, self.runtime, self.options = self.runtime, runtime, options
         old.close()
 
     def _build(self, options: RobotOptions) -> Runtime:
-        kind = NativeRuntime if self.backend == "native" else lazy("simrobot_bridge.remote:BrowserRuntime")
         try:
-            runtime: Runtime = kind(open_robot(options), lockstep=self._lockstep, seed=self._seed)
+            robot = open_robot(options)
+            if self.backend == "browser":
+                return BrowserRuntime(robot, lockstep=self._lockstep, seed=self._seed, policy=options.policy)
+            return NativeRuntime(robot, lockstep=self._lockstep, seed=self._seed)
         except (SimRobotError, OSError):
             raise
         except Exception as error:
             raise PluginError(f"The plugin of {options.name} raised {type(error).__name__}: {error}") from None
-        return runtime

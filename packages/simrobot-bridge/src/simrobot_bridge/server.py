@@ -29,6 +29,8 @@ PAGE_HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+# A script's own policy binds only a Worker that it starts. MuJoCo's bindings make their functions from text.
+WORKER_HEADERS = PAGE_HEADERS | {"Content-Security-Policy": "default-src 'self'; script-src 'self' 'unsafe-eval'"}
 
 log = logging.getLogger(__name__)
 # aiohttp would log the lines of a malformed request, and one of them may hold the token.
@@ -122,7 +124,7 @@ def _page_file(request: web.BaseRequest) -> web.FileResponse:
     file = files.get("/index.html" if request.path == "/" else request.path)
     if file is None or request.method not in ("GET", "HEAD"):
         raise NotFoundError(f"Nothing here. The page is at /, and the protocol under {API}.")
-    return web.FileResponse(file, headers=PAGE_HEADERS)
+    return web.FileResponse(file, headers=WORKER_HEADERS if file.suffix == ".js" else PAGE_HEADERS)
 
 
 def _refusal(error: ProtocolError) -> web.Response:

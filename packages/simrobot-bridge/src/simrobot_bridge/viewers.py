@@ -16,6 +16,7 @@ from simrobot.wire import Message, parse
 from simrobot_bridge import guard
 from simrobot_bridge.bridge import Bridge
 from simrobot_bridge.native import NativeRuntime
+from simrobot_bridge.tab_server import serve_tab
 
 AUTH_TIMEOUT = 5.0  # s
 MAX_OPEN_REQUESTS = 64
@@ -27,7 +28,10 @@ async def serve_page(bridge: Bridge, request: web.BaseRequest, allowance: guard.
     try:
         guard.check_token(await _token(socket), bridge.token)
         allowance.trusted = True
-        await _Viewer(bridge, socket, allowance).run()
+        if bridge.backend == "browser":
+            await serve_tab(bridge, socket, allowance)
+        else:
+            await _Viewer(bridge, socket, allowance).run()
     except ProtocolError as error:
         await _send(socket, messages.Failure(id=None, error=ErrorDetail.of(error)))
     await socket.close()

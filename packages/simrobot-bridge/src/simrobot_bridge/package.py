@@ -1,0 +1,70 @@
+"""All that a tab needs to run a robot by itself: served by the bridge, or written into a static site."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simrobot.adapter import Vector
+from simrobot.errors import UnsupportedError
+from simrobot.hooks import ControllerEntry
+from simrobot.plugins import registry
+from simrobot.protocol import Descriptor
+from simrobot.robots import Robot
+from simrobot.tab_messages import Manifest
+
+if TYPE_CHECKING:
+    from simrobot.mujoco.adapter import MujocoAdapter
+
+
+@dataclass(frozen=True)
+class Package:
+    manifest: Manifest
+    files: dict[str, bytes]
+
+
+def physics_of(robot: Robot) -> MujocoAdapter:
+    if robot.physics is None:
+        raise UnsupportedError("A browser runs only MuJoCo robots, and this is not one; use --backend native.")
+    return robot.physics
+
+
+def pack_robot(robot: Robot, descriptor: Descriptor, starts: Sequence[Vector], policy: Path | None) -> Package:
+    """`policy` replaces the ONNX file of the descriptor's controller."""
+    physics = physics_of(robot)
+    import mujoco
+
+    from simrobot_bridge.scene import scene_bytes
+
+    entries = registry().entries(ControllerEntry, physics.profile.id)
+    shipped = {entry.name: entry.policy for _, entry in entries if entry.policy}
+    model = np.empty(mujoco.mj_sizeModel(physics.model), np.uint8)
+    mujoco.mj_saveModel(physics.model, None, model)
+    files = {
+        "model.mjb": model.tobytes(),
+        "profile.json": physics.profile.model_dump_json().encode(),
+        "scene.bin": scene_bytes(physics),
+    }
+    if descriptor.controller is None:
+        offered = {name: file for name, file in shipped.items() if file.is_file()}
+        files |= {f"policy-{index}.onnx": file.read_bytes() for index, file in enumerate(offered.values())}
+    elif descriptor.controller in shipped:
+        offered = {}
+        files["controller.onnx"] = (policy or shipped[descriptor.controller]).read_bytes()
+    else:
+        others = f", or one that is an ONNX file: {', '.join(shipped)}" if shipped else ""
+        raise UnsupportedError(
+            f"The controller {descriptor.controller!r} is Python code, which a browser's physics loop cannot call; "
+            f"use --backend native{others}."
+        )
+    manifest = Manifest(
+        descriptor=descriptor,
+        task_channels=list(physics.task.channels) if physics.task else [],
+        starts=[state.tolist() for state in starts],
+        policies=list(offered),
+    )
+    return Package(manifest, files)
