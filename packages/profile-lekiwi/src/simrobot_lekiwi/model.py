@@ -17,6 +17,9 @@ def build() -> mujoco.MjSpec:
     spec = mujoco.MjSpec()
     spec.modelname = profile.id
     spec.compiler.degree = False
+    # An exported MJCF says what it was made from.
+    spec.add_text(name="platform_robot_source_sha256", data=collisions.source_sha256)
+    spec.add_text(name="platform_lekiwi_collision_recipe_sha256", data=collisions.recipe_sha256)
     _set_physics(spec, parameters)
     add_scene(spec)
     for link in links.links:

@@ -18,7 +18,11 @@ Vector3 = Annotated[list[float], Field(min_length=3, max_length=3)]
 
 
 class Servo(Message):
-    """A Feetech STS3215 at 12 V. `wheel_lag` is the time constant of its acceleration ramp in wheel mode."""
+    """A Feetech STS3215 at 12 V.
+
+    `kv` is large enough for a joint at full speed to stop without overshoot. `wheel_lag` is the time constant of the
+    acceleration ramp in wheel mode.
+    """
 
     stall_torque: Positive
     no_load_speed: Positive
