@@ -12,8 +12,8 @@ from simrobot import calls
 from simrobot.errors import InvalidMessageError, StaleError, UnsupportedError
 from simrobot.hooks import lazy
 from simrobot.protocol import API, LEASE_HEADER, Action, Camera, Health, LeaseRequest, ResetRequest, StepRequest
-from simrobot.wire import parse, validate
-from simrobot_bridge.guard import read_json
+from simrobot.wire import validate
+from simrobot_bridge.guard import read_message
 from simrobot_bridge.runtime import Answer
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ async def _observation(bridge: Bridge, request: web.BaseRequest) -> Answer:
 
 @route("POST", "/lease")
 async def _claim(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    claim = calls.Claim(owner="external", request=parse(LeaseRequest, await read_json(request)))
+    claim = calls.Claim(owner="external", request=await read_message(LeaseRequest, request))
     return await bridge.runtime.call(claim)
 
 
@@ -73,7 +73,7 @@ async def _step(bridge: Bridge, request: web.BaseRequest) -> Answer:
 
 @route("POST", "/reset")
 async def _reset(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    seed = parse(ResetRequest, await read_json(request)).seed
+    seed = (await read_message(ResetRequest, request)).seed
     return await bridge.runtime.call(calls.Reset(lease_id=_lease_id(request), seed=seed))
 
 
@@ -114,7 +114,7 @@ def _lease_id(request: web.BaseRequest) -> str:
 
 
 async def _leased(kind: type[A], request: web.BaseRequest) -> A:
-    action = parse(kind, await read_json(request))
+    action = await read_message(kind, request)
     if action.lease_id != _lease_id(request):
         raise StaleError(f"The body and {LEASE_HEADER} name different leases; send the live one in both.")
     return action

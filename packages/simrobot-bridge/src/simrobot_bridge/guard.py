@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import hmac
 import re
 import time
@@ -10,12 +11,16 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from simrobot.errors import InvalidMessageError, UnauthorizedError
+from simrobot.wire import M, parse
 
 MAX_BODY = 256 * 1024  # bytes, of a request or of a page's message
+SMALL_BODY = 4096  # bytes: an action of about a hundred channels
+LARGE_BODY_RATE = 10e6  # bytes a second, over all connections
 MAX_CONNECTIONS = 256
 RATE = 5000  # requests a second on one connection, and the most in one burst
 REFUSAL_COST = 5  # a refused request counts as this many
 
+_LARGE_BODIES = asyncio.Lock()
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE | re.ASCII)
 
 
@@ -67,8 +72,18 @@ def check_token(offered: str, token: str) -> None:
         raise UnauthorizedError("The token is missing or wrong; use the one in the link that the bridge printed.")
 
 
-async def read_json(request: web.BaseRequest) -> bytes:
+async def read_message(kind: type[M], request: web.BaseRequest) -> M:
     """The body of a request, which must be JSON within the limit. No body reads as an empty object."""
+    body = await _read_json(request)
+    if len(body) <= SMALL_BODY:
+        return parse(kind, body)
+    # Parsing blocks the event loop. Large bodies take turns, with a rest, so that no number of them starves it.
+    async with _LARGE_BODIES:
+        await asyncio.sleep(len(body) / LARGE_BODY_RATE)
+        return parse(kind, body)
+
+
+async def _read_json(request: web.BaseRequest) -> bytes:
     if not request.body_exists:
         return b"{}"
     if request.content_type != "application/json":

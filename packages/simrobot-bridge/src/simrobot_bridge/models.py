@@ -18,9 +18,8 @@ from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
 from simrobot.robots import RobotOptions
 from simrobot.view import Catalog, CatalogRobot, Choice
-from simrobot.wire import parse
 from simrobot_bridge.broker import route
-from simrobot_bridge.guard import TooLargeError, read_json
+from simrobot_bridge.guard import TooLargeError, read_message
 from simrobot_bridge.runtime import Answer
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ async def _catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
 
 @route("POST", "/model")
 async def _model(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    choice, old = parse(Choice, await read_json(request)), bridge.options
+    choice, old = await read_message(Choice, request), bridge.options
     if RobotOptions(choice.robot).is_file:
         raise InvalidMessageError("Choose a registered robot; a model file comes by POST /upload.")
     same = choice.robot == old.name

@@ -67,6 +67,8 @@ def validate(kind: type[M], document: object) -> M:
     try:
         return kind.model_validate(document, by_name=False)
     except ValidationError as error:
+        if error.error_count() > 1000:  # listing them would take longer than all the rest
+            raise InvalidMessageError(f"{error.error_count()} fields are wrong; see the schema.") from None
         faults = error.errors(include_url=False, include_input=False, include_context=False)
         told = [f"{'.'.join(str(part)[:80] for part in f['loc']) or 'document'}: {f['msg'][:300]}" for f in faults[:5]]
         raise InvalidMessageError("; ".join(told) + ".") from None

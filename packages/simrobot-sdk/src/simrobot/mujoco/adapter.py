@@ -19,6 +19,11 @@ from simrobot.task import Task
 STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 _DIVERGED = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1)
 
+# MuJoCo would copy each warning from the console to a MUJOCO_LOG.TXT in the user's folder.
+_logging = mujoco.MjLogConfig.get()
+_logging.logto_file = False
+_logging.set()
+
 
 class MujocoAdapter:
     """Between calls, `data` has its position and velocity stages computed for the present state.
