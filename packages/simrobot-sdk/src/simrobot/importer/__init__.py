@@ -24,8 +24,9 @@ __all__ = ["load", "receive"]
 
 def load(path: Path, floating: bool = False) -> tuple[Profile, mujoco.MjSpec]:
     """Read an MJCF file, a URDF file, a profile JSON that names one of those, or a zip that holds any of them."""
+    from simrobot.importer.choice import choose
     from simrobot.importer.files import Archive, Disk
-    from simrobot.importer.loader import choose, read
+    from simrobot.importer.loader import read
 
     if not path.is_file():
         raise IncompatibleModelError(f"There is no file {path}; check the path.")

@@ -85,7 +85,8 @@ def _meaning(model: mujoco.MjModel, actuator: int, role: str | None) -> _Meaning
         "ff": _Meaning("effort", EFFORT[unit], 1 / gear),
         "voltage": _Meaning("value", "V"),
         "pressure": _Meaning("value", "Pa"),
-    } | dict.fromkeys(["rx", "ry", "rz"], _Meaning("position", "rad"))
+        **{axis: _Meaning("position", "rad") for axis in ("rx", "ry", "rz")},
+    }
     gain = float(model.actuator_gainprm[actuator, 0])
     linear = model.actuator_gaintype[actuator] == int(mujoco.mjtGain.mjGAIN_FIXED) and gain
     biased = model.actuator_biastype[actuator] == int(mujoco.mjtBias.mjBIAS_AFFINE)

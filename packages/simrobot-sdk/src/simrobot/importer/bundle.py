@@ -17,6 +17,7 @@ class Bundle:
     def __init__(self, files: Files, path: str) -> None:
         self.files = files
         self.assets: dict[str, bytes] = {}
+        self.while_parsing: dict[str, bytes] = {}
         self.writer = Writer(files.label(path))
         self._meshes: dict[tuple[str, str, bool], list[tuple[str, Part]]] = {}
         self._copies: set[tuple[str, object]] = set()
@@ -36,11 +37,11 @@ class Bundle:
             f"there is no file {written[:300]!r}; put it under {self.files.label(folders[0])}, or correct the path."
         )
 
-    def add(self, path: str, data: bytes, suffix: str) -> str:
-        """Return the name by which MuJoCo finds `data`."""
+    def add(self, path: str, data: bytes, suffix: str, *, parsed: bool = False) -> str:
+        """Return the name by which MuJoCo finds `data`. It reads a `parsed` file before it compiles."""
         stem = re.sub(r"[^A-Za-z0-9_]+", "_", PurePosixPath(path).stem)[:60].lower()
         name = f"{stem}-{hashlib.sha256(data).hexdigest()[:16]}{suffix}"
-        self.assets[name] = data
+        (self.while_parsing if parsed else self.assets)[name] = data
         return name
 
     def mesh(

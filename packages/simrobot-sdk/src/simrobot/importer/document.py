@@ -126,10 +126,14 @@ class Writer:
         try:
             yield
         except ValueError as error:
-            lines = [self._lines[int(n) - 1] for n in re.findall(r", line (\d+)", str(error)) if self._has(int(n))]
             cause = re.sub(r"(XML )?Error: |, id -?\d+|, line \d+", "", str(error)).strip().replace("\n", "; ")
-            place = lines[0].place if lines else self._source
+            place = next((element.place for element in self._blamed(str(error)) if element.source), self._source)
             raise IncompatibleModelError(f"{place}: MuJoCo refuses this ({cause[:1000]}); correct it there.") from None
 
-    def _has(self, line: int) -> bool:
-        return 0 < line <= len(self._lines) and bool(self._lines[line - 1].source)
+    def _blamed(self, error: str) -> Iterator[Element]:
+        for line in map(int, re.findall(r", line (\d+)", error)):
+            yield from self._lines[line - 1 : line]
+        # Of URDF, MuJoCo keeps names but no lines. A link and a joint may share a name.
+        for name in re.findall(r"Element name '(.+)', id", error):
+            named = [e for e in self._lines if name in (e.get("name"), e.get("filename").rpartition(".")[0])]
+            yield from sorted(named, key=lambda element: (element.tag == "joint") != ("joint" in error))

@@ -10,7 +10,7 @@ from simrobot.errors import IncompatibleModelError, UnsupportedError
 from simrobot.importer import limits, mjcf, staging, urdf
 from simrobot.importer.bundle import Bundle
 from simrobot.importer.document import Element
-from simrobot.importer.files import Archive, Files, suffix
+from simrobot.importer.files import Files, suffix
 from simrobot.importer.generic import generic_profile, name_everything
 from simrobot.importer.servos import add_servos
 from simrobot.mujoco.adapter import MujocoAdapter
@@ -64,7 +64,7 @@ def _read_model(files: Files, path: str, floating: bool) -> tuple[Profile, mujoc
 
 
 def _spec(bundle: Bundle, root: Element) -> mujoco.MjSpec:
-    return mujoco.MjSpec.from_string(bundle.writer.write(root), assets=bundle.assets)
+    return mujoco.MjSpec.from_string(bundle.writer.write(root), include=bundle.while_parsing, assets=bundle.assets)
 
 
 def _compile(spec: mujoco.MjSpec, root: Element) -> mujoco.MjModel:
@@ -72,39 +72,3 @@ def _compile(spec: mujoco.MjSpec, root: Element) -> mujoco.MjModel:
     for element in (*spec.joints, *spec.actuators, *spec.sensors, *spec.cameras, *spec.bodies):
         limits.require(len(element.name), limits.MAX_NAME, f"{root.source}: the name {element.name[:40]!r}", "letters")
     return spec.compile()
-
-
-def choose(archive: Archive) -> str:
-    """The model that a zip stands for: its profile, or else its MJCF scene, or else its URDF."""
-    kinds: dict[str, list[str]] = {kind: [] for kind in ("profile", "mujoco", "robot", "unusable")}
-    parts: set[str | None] = set()
-    for path in archive:
-        if suffix(path) == ".json" and archive.size(path) <= MAX_PROFILE_BYTES:
-            text = archive.read(path)
-            if all(key in text for key in (b'"formatVersion"', b'"actuators"', b'"model"')):
-                kinds["profile"].append(path)
-        elif suffix(path) == ".xacro":
-            kinds["unusable"].append(path)
-        elif suffix(path) in (".urdf", ".mjcf", ".xml"):
-            try:
-                root = Bundle(archive, path).xml(path)
-            except IncompatibleModelError:
-                # Loading it gives the fault again, if there is nothing better to load.
-                kinds["unusable"].insert(0, path)
-                continue
-            if root.tag in ("mujoco", "robot"):
-                kinds[root.tag].append(path)
-            used = (element.get("file") for element in root.walk() if element.tag in ("include", "model"))
-            parts |= {archive.first([posixpath.dirname(path)], name) for name in used} - {path}
-    for kind, paths in kinds.items():
-        whole = [path for path in paths if path not in parts]
-        best = [path for path in whole if posixpath.basename(path).lower() == "scene.xml"] or whole
-        best = [path for path in best if path.count("/") == min(other.count("/") for other in best)]
-        if len(best) > 1 and kind != "unusable":
-            raise IncompatibleModelError(
-                f"{archive.name} holds several models, {[path[1:] for path in best[:10]]}; keep one, or add a profile "
-                "that names one (`simrobot profile init MODEL`)."
-            )
-        if best:
-            return best[0]
-    raise IncompatibleModelError(f"{archive.name} holds no model; put an MJCF (.xml) or URDF file in it.")

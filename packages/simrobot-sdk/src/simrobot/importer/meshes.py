@@ -52,7 +52,7 @@ def read_mesh(files: Files, path: str, kind: str, *, by_colour: bool) -> list[Pa
     if not binary_stl and kind in (".stl", ".obj"):
         data = _utf8(data)
     colours = _materials(files, path, data) if kind == ".obj" and by_colour else {}
-    if kind == ".obj" and not colours:
+    if kind == ".obj" and not colours and re.search(rb"(?m)^\s?v\s", data):
         # MuJoCo keeps an OBJ's normals and texture coordinates, but reads only its first object or group.
         return [
             Part(
@@ -112,9 +112,10 @@ def _convert(data: bytes, kind: str, label: str, side_files: dict[str, bytes], b
             transform, name = scene.graph[node]
             mesh = scene.geometry[name]
             if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces):
-                placed = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).apply_transform(transform)
-                if kind == ".dae":  # Like RViz, take its unit and ignore its up axis.
-                    placed.apply_scale(trimesh.units.unit_conversion(mesh.units or "meters", "meters"))
+                # Like RViz, take a DAE's unit and ignore its up axis.
+                unit = trimesh.units.unit_conversion(mesh.units or "meters", "meters") if kind == ".dae" else 1
+                placed = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+                placed.apply_transform(np.diag([unit, unit, unit, 1]) @ transform)
                 groups.setdefault(_colour(mesh.visual) if by_colour else None, []).append(placed)
         parts = [_msh(meshes, rgba) for rgba, meshes in groups.items()]
     except Exception as error:  # Its readers fail in many ways on a damaged file.
@@ -135,8 +136,9 @@ def _msh(meshes: list[trimesh.Trimesh], rgba: Colour | None) -> Part:
     """MuJoCo's own binary format, which has no limit on faces."""
     import trimesh
 
-    mesh = trimesh.util.concatenate(meshes)
-    mesh.merge_vertices()
-    vertices = np.resize(mesh.vertices, (max(4, len(mesh.vertices)), 3))  # MuJoCo wants four, even of one triangle
+    corners = np.concatenate([part.triangles for part in meshes]).reshape(-1, 3)
+    mesh = trimesh.Trimesh(corners, np.arange(len(corners)).reshape(-1, 3))  # which merges equal corners
+    spare = max(0, 4 - len(mesh.vertices))  # MuJoCo wants four, even of one triangle
+    vertices = np.pad(mesh.vertices, ((0, spare), (0, 0)), mode="edge")
     arrays = np.array([len(vertices), 0, 0, len(mesh.faces)], "<i4"), vertices.astype("<f4"), mesh.faces.astype("<i4")
     return Part(b"".join(array.tobytes() for array in arrays), ".msh", len(mesh.faces), rgba)

@@ -101,10 +101,12 @@ def _attached(
     if root.tag != "mujoco":
         raise element.fault(f"{root.source} is not MJCF; name a file whose top element is <mujoco>.")
     models[element.get("name") or root.get("model", "MuJoCo Model")] = rewrite(bundle, root, path, chain)
-    return bundle.add(path, bundle.writer.write(root).encode(), ".xml")
+    return bundle.add(path, bundle.writer.write(root).encode(), ".xml", parsed=True)
 
 
 def _asset(bundle: Bundle, element: Element, path: str, kind: str) -> str:
     if element.tag == "mesh":
         return bundle.mesh(element, path, kind, element)[0][0]
-    return bundle.add(path, bundle.files.read(path), kind if kind in _PLAIN else ".bin")
+    return bundle.add(
+        path, bundle.files.read(path), kind if kind in _PLAIN else ".bin", parsed=element.tag == "flexcomp"
+    )

@@ -59,7 +59,7 @@ def _refuse_xacro(root: Element) -> None:
 
 
 def _check_tree(root: Element) -> None:
-    """MuJoCo's own messages for these faults name no element."""
+    """For these faults, MuJoCo's own messages name no element."""
     if not root.all("link"):
         raise root.fault("it has no <link>; give the file that describes the robot's links and joints.")
     links = {link.get("name"): link for link in root.all("link")}
@@ -73,6 +73,9 @@ def _check_tree(root: Element) -> None:
         if child in parents:
             raise joint.fault(f"the link {child!r} has another parent already; remove one, for URDF must be a tree.")
         parents[child] = parent
+        for limit in joint.all("limit") if joint.get("type") in ("revolute", "prismatic") else []:
+            if not limit.number("lower") <= limit.number("upper"):  # MuJoCo would drop the limits without a word.
+                raise limit.fault("its lower is not below its upper; swap them.")
         for mimic in joint.all("mimic") if joint.get("type") != "fixed" else []:
             leader = joints.get(mimic.get("joint"), joint)
             if leader is joint or leader.get("type") not in ("revolute", "continuous", "prismatic"):

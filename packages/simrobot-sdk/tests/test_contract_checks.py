@@ -1,0 +1,134 @@
+"""The contract checks pass what is sound, and each catches the fault that it is there for."""
+
+import itertools
+import json
+
+import mujoco
+import numpy as np
+import pytest
+
+from simrobot import cli
+from simrobot.hooks import AdapterEntry, ProfileEntry
+from simrobot.one_joint import OneJoint
+from simrobot.plugins import registry
+from simrobot.protocol import Capabilities
+from simrobot.testing import ContractError, check_adapter, check_profile, check_robot
+
+ROBOTS = sorted(entry.name for kind in (AdapterEntry, ProfileEntry) for _, entry in registry().entries(kind))
+
+
+@pytest.mark.parametrize("name", ROBOTS)
+def test_every_registered_robot_keeps_the_contract(name):
+    check_robot(name)
+
+
+def described(**changes):
+    return {"describe": lambda self: OneJoint.describe(self).model_copy(update=changes)}
+
+
+def with_action(**changes):
+    return described(action_channels=[OneJoint().describe().action_channels[0].model_copy(update=changes)])
+
+
+def fresh_fingerprint(self, counter=itertools.count()):  # noqa: B008
+    return OneJoint.describe(self).model_copy(update={"model_fingerprint": f"{next(counter):064x}"})
+
+
+def one_buffer(self):
+    self.buffer = getattr(self, "buffer", np.zeros(2))
+    self.buffer[:] = OneJoint.read_observation(self)
+    return self.buffer
+
+
+def keeps_target(self, seed=None):
+    self._angle, self._speed, self._target = 0.0, 0.0, getattr(self, "_target", 0.0) / 2
+
+
+def shares_state(self, state={}):  # noqa: B006
+    self.__dict__ = state
+    self.reset()
+
+
+def blows_up(self):
+    return OneJoint.read_observation(self) + (np.nan if self._target == 3 else 0)
+
+
+def dispose_once(self):
+    del self._target
+
+
+@pytest.mark.parametrize(
+    ("methods", "promise", "fault"),
+    [
+        ({"describe": lambda self: {}}, "opens", "AttributeError"),
+        (described(timestep=0.0), "opens", "greater than 0"),
+        (with_action(unit="deg"), "SI units", "joint.pos is in deg"),
+        (with_action(id="other"), "able to stop", "give it an observation channel"),
+        (with_action(stop="zero", min=1.0), "able to stop", "include a stop's zero"),
+        (with_action(mode="velocity"), "able to stop", "would keep its velocity"),
+        ({"describe": fresh_fingerprint}, "never changes", "model_fingerprint"),
+        (described(capabilities=Capabilities(cameras=True)), "claims nothing", "claims cameras"),
+        ({"read_observation": lambda self: np.zeros(3)}, "new array", "array of 2 numbers"),
+        ({"read_observation": one_buffer}, "new array", "same array twice"),
+        ({"reset": lambda self, seed=None: OneJoint.reset(self, np.random.default_rng())}, "one seed", "reset(7)"),
+        ({"reset": keeps_target}, "one seed", "clear every target"),
+        ({"__init__": shares_state}, "share no state", "another adapter moved"),
+        ({"validate_action": lambda self, action: action * 2}, "Validating", "in range"),
+        ({"validate_action": lambda self, action: self.apply_action(action) or action}, "Validating", "leave the"),
+        ({"read_observation": lambda self: np.array([self._target, 0])}, "Only steps", "not the target"),
+        ({"step": lambda self, substeps=1: OneJoint.step(self)}, "steps add up", "step(20)"),
+        ({"apply_action": lambda self, action: OneJoint.apply_action(self, -action)}, "right way", "check its sign"),
+        ({"safe_stop": lambda self: None}, "A stop", "After safe_stop()"),
+        ({"safe_stop": lambda self: self.apply_action([0])}, "A stop", "After safe_stop()"),
+        ({"read_observation": blows_up}, "stays finite", "nan"),
+        ({"dispose": dispose_once}, "disposed of twice", "AttributeError"),
+    ],
+)
+def test_a_broken_adapter_is_caught(methods, promise, fault):
+    with pytest.raises(ContractError) as caught:
+        check_adapter(type("Broken", (OneJoint,), methods))
+    assert [text for name, text in caught.value.broken.items() if promise in name and fault in text], caught.value
+
+
+MODEL = """<mujoco><worldbody><body><joint name="j" armature="0.1"/><geom size="0.1"/></body></worldbody>
+<actuator><position name="j" joint="j" kp="50" kv="4" ctrlrange="-1 1"/></actuator>
+<sensor><jointpos name="j" joint="j"/></sensor></mujoco>"""
+CHANNEL = {"id": "j.pos", "unit": "rad", "mode": "position"}
+PROFILE = {
+    "formatVersion": 1,
+    "id": "dial",
+    "version": 1,
+    "actions": [CHANNEL | {"min": -1, "max": 1, "stop": "hold"}],
+    "actuators": [{"name": "j", "terms": {"j.pos": 1}}],
+    "joints": [{"name": "j", "type": "hinge", "axis": [0, 0, 1], "actuator": "j"}],
+    "observations": [CHANNEL | {"terms": [{"sensor": "j", "gain": 1}], "offset": 0}],
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("[0, 0, 1]", "[0, 1, 0]", "has the axis"),
+        ('"sensor": "j"', '"sensor": "k"', "sensor 'k', which the model lacks"),
+        ('{"j.pos": 1}', "{}", "feeds no actuator"),
+        ('"max": 1', '"max": 2', "outside its ctrlrange"),
+        ('"gain": 1', '"gain": -1', "check its sign"),
+        ('"gain": 1', '"gain": 0.9', "undo the actuator's"),
+        ('"offset": 0', '"offset": 0.05', "undo the actuator's"),
+    ],
+)
+def test_a_broken_profile_is_caught(tmp_path, old, new, fault):
+    document = tmp_path / "dial.json"
+    document.write_text(json.dumps(PROFILE))
+    check_profile(document, lambda: mujoco.MjSpec.from_string(MODEL))
+    document.write_text(json.dumps(PROFILE).replace(old, new))
+    with pytest.raises(ContractError, match=fault):
+        check_profile(document, lambda: mujoco.MjSpec.from_string(MODEL))
+
+
+def test_the_command_lists_each_check_and_fails_with_any(capsys, monkeypatch):
+    assert cli.main(["check", "one-joint"]) == 0
+    assert capsys.readouterr().out.endswith("ok      It can be disposed of twice\none-joint keeps the contract.\n")
+    monkeypatch.setattr(OneJoint, "safe_stop", lambda self: None)
+    assert cli.main(["check", "one-joint"]) == 1
+    assert "FAILED  A stop zeroes" in capsys.readouterr().out
