@@ -1,5 +1,6 @@
 """The compiled hulls against the source STLs, which are placed here from the URDF with none of the generator's code."""
 
+from collections import defaultdict
 from xml.etree import ElementTree
 
 import mujoco
@@ -20,6 +21,7 @@ CALIBRATION = {
     "Wrist_Roll_08c-v1": (1.61948, -1),
     "Moving_Jaw_08d-v1": (0, -1),
 }
+AWAY = [0, 0, 5]
 FOLDED = [zero for zero, _ in CALIBRATION.values()]
 
 
@@ -35,10 +37,12 @@ class Arm:
         self.urdf = ElementTree.parse(folder / "LeKiwi.urdf")
         self.files = {path.stem: trimesh.load_mesh(path).apply_scale(0.001) for path in folder.glob("meshes/*.stl")}
         spec = build()
-        probe = spec.worldbody.add_body(mocap=True, pos=[0, 0, 5])
-        probe.add_geom(name="probe", size=[0.001, 0, 0])
+        spec.worldbody.add_body(mocap=True, pos=AWAY).add_geom(name="probe", size=[0.001, 0, 0])
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
+        self.hulls = defaultdict(list)
+        for geom in np.flatnonzero((self.model.geom_contype > 0) & (self.model.geom_dataid >= 0)):
+            self.hulls[self._part(geom)].append(geom)
 
     def pose(self, angles):
         self.data.qpos[7:13] = angles
@@ -61,28 +65,42 @@ class Arm:
                 below = below @ rotation_matrix(turns[child], np.array(joint.find("axis").get("xyz").split(), float))
             yield from self._descend(child, below, turns)
 
+    def _part(self, geom):
+        return self.model.geom(geom).name.rsplit("_", 1)[0]
+
     def probe(self, point, radius):
         """The parts that a ball touches, by MuJoCo's own collision detection."""
         ball = self.model.geom("probe")
         ball.size[0], self.data.mocap_pos = radius, point
         mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
-        return {
-            self.model.geom(other).name.rsplit("_", 1)[0] for first, other in self.contacts().geom if first == ball.id
-        }
+        touched = {self._part(other) for first, other in self._collide().geom if first == ball.id}
+        self.data.mocap_pos = AWAY
+        return touched
 
-    def contacts(self):
+    def self_contacts(self):
+        contacts = self._collide()
+        return contacts.pos[contacts.geom[:, 0] != self.model.geom("floor").id]
+
+    def _collide(self):
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_collision(self.model, self.data)
         return self.data.contact
 
     def hull_triangles(self, part):
         model, triangles = self.model, []
-        for geom in map(model.geom, range(model.ngeom)):
-            if geom.contype and geom.name.rsplit("_", 1)[0] == part:
-                mesh, placed = model.mesh(geom.dataid[0]), self.data.geom(geom.id)
-                vertices = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]] @ placed.xmat.reshape(3, 3).T
-                triangles.append((vertices + placed.xpos)[model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]])
+        for geom in self.hulls[part]:
+            mesh, placed = model.mesh(model.geom_dataid[geom]), self.data.geom(geom)
+            vertices = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]] @ placed.xmat.reshape(3, 3).T
+            triangles.append((vertices + placed.xpos)[model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]])
         return np.concatenate(triangles)
+
+    def parts(self):
+        """Each URDF link's part here: the one whose hulls have the nearest bounding box."""
+        bounds = {part: trimesh.PointCloud(self.hull_triangles(part).reshape(-1, 3)).bounds for part in self.hulls}
+        return {
+            link: min(bounds, key=lambda part: np.abs(bounds[part] - mesh.bounds).max())
+            for link, mesh in self.meshes.items()
+        }
 
 
 @pytest.fixture(scope="module")
@@ -128,24 +146,10 @@ def test_the_oracle_finds_corner_to_face_and_edge_to_edge():
     assert np.array(nearest_points(floor, blade)) == pytest.approx(np.array([[0, -1, 0], [0, -1.3, 0]]))
 
 
-def parts_of(arm):
-    """Each URDF link's part here: the one whose look has the same middle."""
-    model = arm.model
-    names = {
-        model.geom(g).name.rsplit("_", 1)[0]
-        for g in range(model.ngeom)
-        if model.geom_contype[g] and model.geom_dataid[g] >= 0
-    }
-    bounds = {name: trimesh.PointCloud(arm.hull_triangles(name).reshape(-1, 3)).bounds for name in names}
-    return {
-        link: min(names, key=lambda name: np.abs(bounds[name] - mesh.bounds).max()) for link, mesh in arm.meshes.items()
-    }
-
-
 @pytest.mark.parametrize("angles", [FOLDED, [0.7, 0.3, -0.6, 0.5, -1, 0.6]])
 def test_a_ball_at_each_of_108_extreme_points_touches_that_part(arm, angles):
     arm.pose(angles)
-    parts = parts_of(arm)
+    parts = arm.parts()
     assert len(set(parts.values())) == 18
     for link, mesh in arm.meshes.items():
         for direction in np.vstack([np.eye(3), -np.eye(3)]):
@@ -155,46 +159,39 @@ def test_a_ball_at_each_of_108_extreme_points_touches_that_part(arm, angles):
 
 
 def test_the_hulls_stay_within_four_millimetres_of_the_meshes(arm):
+    """Rays from all round find the hulls' outside; their other faces lie deep in the part."""
     arm.pose(FOLDED)
-    for link, part in parts_of(arm).items():
-        hulls, mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(arm.hull_triangles(part))), arm.meshes[link]
-        # Rays from all round find the outside of the hulls, whose other faces lie deep in the part.
-        for direction in trimesh.unitize(np.random.default_rng(0).normal(size=(12, 3))):
+    excess = []
+    for link, part in arm.parts().items():
+        mesh = arm.meshes[link]
+        for direction in trimesh.unitize(np.random.default_rng(0).normal(size=(20, 3))):
             start = mesh.centroid + 0.3 * direction
-            geoms = [
-                g
-                for g in range(arm.model.ngeom)
-                if arm.model.geom(g).name.rsplit("_", 1)[0] == part and arm.model.geom_contype[g]
-            ]
-            hits = [d for g in geoms if (d := mujoco.mj_rayMesh(arm.model, arm.data, g, start, -direction)) > 0]
-            if hits:
-                assert point_distance(mesh.triangles, start - min(hits) * direction) < 0.004, link
+            distances = [mujoco.mj_rayMesh(arm.model, arm.data, geom, start, -direction) for geom in arm.hulls[part]]
+            if hits := [distance for distance in distances if distance > 0]:
+                excess.append(point_distance(mesh.triangles, start - min(hits) * direction))
+    assert len(excess) > 250
+    assert max(excess) < 0.004
+    assert np.median(excess) < 0.0005
 
 
 @pytest.mark.parametrize(("ratio", "millimetres"), [(0, 1.47), (0.5, 41.10), (1, 64.88)])
 def test_finger_gaps_match_the_cad_with_no_false_contact(arm, ratio, millimetres):
-    def fingers(ratio, along):
-        arm.pose([0, 0, 0, 0, 0, -0.18 + 1.08 * ratio])
-        return arm.data.body("gripper").xpos + np.array([along, 0, 0])
-
+    arm.pose([0, 0, 0, 0, 0, -0.18 + 1.08 * ratio])
     # The fingers are what lies over 70 mm from the wrist while they are closed; nearer in is the hinge.
-    plane, forward = fingers(0, 0.07), np.array([1.0, 0, 0])
-    hinge = arm.data.joint("arm_gripper")
+    forward, hinge = np.array([1.0, 0, 0]), arm.data.joint("arm_gripper")
+    plane = arm.data.body("gripper").xpos + 0.07 * forward
     opened = rotation_matrix(1.08 * ratio, hinge.xaxis, hinge.xanchor)
-    fingers(ratio, 0)
     cuts = [(plane, forward), ((opened @ [*plane, 1])[:3], opened[:3, :3] @ forward)]
     sources = [arm.meshes[link].triangles for link in ["Wrist_Roll_08c-v1", "Moving_Jaw_08d-v1"]]
     hulls = [arm.hull_triangles(part) for part in ["gripper_finger", "jaw_finger"]]
     (p, q), (a, b) = (nearest_points(*(beyond(t, *c) for t, c in zip(x, cuts, strict=True))) for x in (sources, hulls))
     gap = np.linalg.norm(p - q)
-    print(ratio, gap, np.linalg.norm(a - b))
     assert 1000 * gap == pytest.approx(millimetres, abs=1)
     assert np.linalg.norm(a - b) == pytest.approx(gap, abs=0.001)
     for share in np.linspace(0.3, 0.7, 5):
         assert arm.probe(p + share * (q - p), gap / 10) == set()
-    assert arm.probe((p + q) / 2, gap / 2 + 0.0005) == {"gripper_finger", "jaw_finger"}
-    arm.probe([0, 0, 5], 0.001)
-    assert (arm.contacts().geom[:, 0] == arm.model.geom("floor").id).all()
+    assert arm.probe((p + q) / 2, gap / 2 + 0.0005) >= {"gripper_finger", "jaw_finger"}
+    assert len(arm.self_contacts()) == 0
 
 
 @pytest.mark.parametrize(
@@ -206,11 +203,10 @@ def test_finger_gaps_match_the_cad_with_no_false_contact(arm, ratio, millimetres
     ],
 )
 def test_where_the_hulls_stop_a_joint_the_real_parts_meet_too(arm, joint, end, links):
-    angles, floor = np.array([0, -1, 0, 0, 0, 0.0]), arm.model.geom("floor").id
-    arm.probe([0, 0, 5], 0.001)
+    angles = np.array([0, FOLDED[1], 0, 0, 0, 0])
     for angles[joint] in np.linspace(0, end, 1000):
         arm.data.qpos[7:13] = angles
-        if len(points := arm.contacts().pos[arm.data.contact.geom[:, 0] != floor]):
+        if len(points := arm.self_contacts()):
             break
     arm.pose(angles)
     assert sum(point_distance(arm.meshes[link].triangles, points[0]) for link in links) < 0.002

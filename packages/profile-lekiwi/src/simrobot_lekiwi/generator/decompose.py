@@ -1,6 +1,7 @@
 """CoACD behind a cache: the one slow step of the generator."""
 
 import json
+import signal
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -26,8 +27,14 @@ def decompose(
     key = {"format": CACHE_VERSION, "source": sha256, "scale": scale, "coacd": version("coacd"), **parameters}
     path = cache / f"{json_sha256(key)}.json"
     if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)  # fails now, not minutes from now
         coacd.set_log_level("error")
-        pieces = coacd.run_coacd(coacd.Mesh(mesh.vertices, mesh.faces), **parameters)
+        # Python would hold Ctrl-C back until the call returns.
+        handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+        try:
+            pieces = coacd.run_coacd(coacd.Mesh(mesh.vertices, mesh.faces), **parameters)
+        finally:
+            signal.signal(signal.SIGINT, handler)
         write_atomically(path, json.dumps([vertices.tolist() for vertices, _ in pieces]))
     try:
         return [np.array(piece, dtype=np.float64).reshape(-1, 3) for piece in json.loads(path.read_bytes())]
