@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Callable
 from pathlib import Path
+
+from simrobot.errors import UnsupportedError
 
 
 def main(argv: list[str]) -> int:
@@ -24,6 +27,8 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--browser", action=argparse.BooleanOptionalAction, default=True, help="open the page")
     parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)  # the process that called simrobot.launch
     args = parser.parse_args(argv)
+    if os.name != "posix":
+        raise UnsupportedError("The bridge needs Linux or macOS; on Windows, run it in WSL.")
 
     from simrobot_bridge.lifetime import run
 
