@@ -10,7 +10,8 @@ _HERE = Path(__file__).parent
 
 @hookimpl
 def simrobot_profiles() -> list[ProfileEntry]:
-    return [ProfileEntry("go2", "Unitree's Go2 quadruped", _HERE / "go2-v1.json", lazy("simrobot_go2.plant:build"))]
+    build, cad = lazy("simrobot_go2.plant:build"), lazy("simrobot_go2.cad:swap_in")
+    return [ProfileEntry("go2", "Unitree's Go2 quadruped", _HERE / "go2-v1.json", build, cad)]
 
 
 @hookimpl

@@ -6,6 +6,11 @@ from simrobot.hooks import lazy
 
 _SUBCOMMANDS: dict[str, tuple[str, str]] = {
     "push": ("Run the push-recovery benchmark", "simrobot_go2.push.cli:main"),
+    "walk": ("Measure tracking, foot slip and cost of transport", "simrobot_go2.walk_cli:main"),
+    "video": ("Film a scripted run", "simrobot_go2.video:main"),
+    "train": ("Train a policy with PPO", "simrobot_go2.train.cli:train"),
+    "demos": ("Record the MPC, for cloning and training", "simrobot_go2.train.cli:demos"),
+    "clone": ("Clone the MPC into a network", "simrobot_go2.train.cli:clone"),
 }
 
 

@@ -1,0 +1,132 @@
+"""What the MPC does, recorded on the plant: lessons to clone, and the states that the hybrid would hand over."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from simrobot.adapter import Vector
+from simrobot.errors import SimRobotError
+from simrobot.wire import Message, Version1
+from simrobot_go2 import layout
+from simrobot_go2.conditions import Conditions
+from simrobot_go2.mpc.controller import Mpc
+from simrobot_go2.mpc.tuning import Tuning
+from simrobot_go2.simulation import PULSE, Simulation, to_steps
+from simrobot_go2.train import archive, brain
+
+_LESSON = 150  # periods
+_HANDOVERS = 3  # for each lesson
+_JOSTLE = 0.08  # rad of noise on the servo targets, so that a lesson also shows the way back to the gait
+_IN_STEP = brain.GAIT_PERIOD / 2
+
+_SHAPES = {
+    "lessons": {"observation": (_LESSON, 41), "command": (_LESSON, 4), "phase": (_LESSON,), "targets": (_LESSON, 12)},
+    "starts": {"qpos": (19,), "qvel": (18,), "command": (4,), "force": (3,), "push_age": ()},
+}
+
+
+class _Header(Message):
+    format_version: Version1 = 1
+    command: str
+
+
+@dataclass(frozen=True)
+class Demos:
+    """`lessons` have a row for each episode, with the MPC's gait `phase` (NaN while it stands) and its mean `targets`
+    over each period. `starts` are as `env.Env` takes them. `command` made the file.
+    """
+
+    command: str
+    lessons: dict[str, np.ndarray]
+    starts: dict[str, np.ndarray]
+
+
+def record(episodes: int, seed: int) -> bytes:
+    """The content of a demonstrations file."""
+    jobs = (joblib.delayed(_episode)(np.random.default_rng([seed, number])) for number in range(episodes))
+    results = joblib.Parallel(min(joblib.cpu_count(), episodes), return_as="generator")(jobs)
+    lessons, starts = zip(*tqdm(results, desc="mpc", total=episodes, unit="episode", leave=False), strict=True)
+    arrays = {
+        f"{kind}.{name}": np.array([row[name] for rows in parts for row in rows], np.float32).reshape(-1, *shape)
+        for kind, parts in (("lessons", lessons), ("starts", starts))
+        for name, shape in _SHAPES[kind].items()
+    }
+    return archive.pack(_Header(command=f"simrobot go2 demos --episodes {episodes} --seed {seed}"), arrays)
+
+
+def load(path: Path) -> Demos:
+    header, arrays = archive.unpack(path, _Header, "simrobot go2 demos")
+    tables = {}
+    for kind, shapes in _SHAPES.items():
+        table = tables[kind] = {name: arrays.get(f"{kind}.{name}", np.empty(0)) for name in shapes}
+        rows = table["command"].shape[:1]
+        if rows == (0,) or any(table[name].shape != (*rows, *shape) for name, shape in shapes.items()):
+            raise SimRobotError(f"{path} has no whole {kind}; record more episodes with `simrobot go2 demos`.")
+    return Demos(header.command, **tables)
+
+
+class _Teacher:
+    """The MPC at the policy's cadence, with noise on what it does but not on what it is seen to ask for."""
+
+    def __init__(self) -> None:
+        self.mpc = Mpc(replace(Tuning(), step_time=_IN_STEP, shortest_step=_IN_STEP))
+        self.period, self.reset = self.mpc.period, self.mpc.reset
+        self.jostle = np.zeros(12)
+        self.asked: list[Vector] = []
+
+    def act(self, observation: Vector, command: Vector) -> Vector:
+        self.asked.append(self.mpc.act(observation, command))
+        return self.asked[-1] + self.jostle
+
+
+def _episode(rng: np.random.Generator) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    return _lesson(rng), [start for _ in range(_HANDOVERS) for start in _handover(rng)]
+
+
+def _lesson(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """One episode, or none if the MPC falls."""
+    teacher = _Teacher()
+    sim, command, jostle = Simulation(teacher, Conditions()), _draw_command(rng, 1.0), _JOSTLE * rng.uniform()
+    rows = []
+    for _ in range(_LESSON):
+        observation = sim.data.sensordata.copy()
+        teacher.asked, teacher.jostle = [], rng.normal(0, jostle, 12)
+        _advance(sim, command, 1)
+        gait = teacher.mpc.gait
+        phase = np.nan if gait.pair is None else (gait.pair + gait.progress) / 2
+        rows.append((observation, command, phase, np.mean(teacher.asked, axis=0)))
+        if sim.fallen:
+            return []
+    return [dict(zip(_SHAPES["lessons"], zip(*rows, strict=True), strict=True))]
+
+
+def _handover(rng: np.random.Generator) -> list[dict[str, Any]]:
+    """The stock MPC's states just before a push and in its first 60 ms."""
+    sim, command = Simulation(Mpc(), Conditions()), _draw_command(rng, 1.5)
+    _advance(sim, command, int(rng.integers(35, 65)))
+    starts = []
+    for age in range(-2, 4):
+        if age == 0:
+            sim.push(rng.uniform(10, 90), rng.uniform(0, 360))
+        state = sim.data.sensordata.copy()
+        force, push_age = sim.data.body("base").xfrc_applied[:3].copy(), age if age >= 0 else PULSE / brain.PERIOD
+        row = (state[layout.QPOS], state[layout.QVEL], command, force, push_age)
+        starts.append(dict(zip(_SHAPES["starts"], row, strict=True)))
+        _advance(sim, command, 1)
+    return [] if sim.fallen else starts
+
+
+def _draw_command(rng: np.random.Generator, top_speed: float) -> Vector:
+    twist = rng.uniform([-0.6, -0.4, -1.5], [top_speed, 0.4, 1.5]) * (rng.uniform(size=3) < [0.7, 0.35, 0.35])
+    return np.append(twist, rng.uniform() < 0.7)
+
+
+def _advance(sim: Simulation, command: Vector, periods: int) -> None:
+    for _ in range(periods * to_steps(brain.PERIOD)):
+        sim.step(command)
