@@ -6,9 +6,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from simrobot.errors import SimRobotError
+from simrobot.files import check_new, write_new
 from simrobot_lekiwi import EPISODE_STEPS
-from simrobot_lekiwi.files import write_atomically
 
 MAX_SEED = 2**53 - 1
 
@@ -28,8 +27,10 @@ def main(argv: list[str]) -> int:
     if not 0 <= args.seed <= MAX_SEED - args.episodes + 1:
         parser.error(f"--seed must keep every episode's seed from 0 to {MAX_SEED}")
     results = None if args.json in (None, "-") else Path(args.json)
-    if results and (results.exists() or (args.video and results.resolve() == args.video.resolve())):
-        raise SimRobotError(f"{results} is taken; remove it or give --json another name.")
+    if results:
+        check_new(results)
+        if args.video and results.resolve() == args.video.resolve():
+            parser.error("--json and --video need different files")
 
     from tqdm import tqdm
 
@@ -46,7 +47,7 @@ def main(argv: list[str]) -> int:
     successes = sum(bool(episode["success"]) for episode in episodes)
     report = json.dumps({"format_version": 1, "task": args.task, "successes": successes, "episodes": episodes})
     if results:
-        write_atomically(results, report + "\n")
+        write_new(results, f"{report}\n".encode())
     elif args.json:
         print(report)
     summary = f"{args.task}: {successes} of {len(episodes)} episodes succeeded."

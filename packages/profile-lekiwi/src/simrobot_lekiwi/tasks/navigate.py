@@ -42,7 +42,7 @@ class Navigate(Task):
         add_sensors(spec, _READINGS)
 
     def start(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:
-        goal = cmath.rect(rng.uniform(1.0, 1.5), rng.uniform(-0.5, 0.5))
+        goal = cmath.rect(rng.uniform(1.0, 1.5), rng.uniform(-0.3, 0.3))
         place(model, data, "goal", goal)
         place(model, data, "obstacle", goal * complex(rng.uniform(0.45, 0.55), rng.uniform(-0.08, 0.08)))
 

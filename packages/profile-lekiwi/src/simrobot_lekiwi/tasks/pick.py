@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import cmath
 import math
-from typing import TYPE_CHECKING
 
 import mujoco
 import numpy as np
@@ -13,32 +12,29 @@ from numpy.typing import NDArray
 from simrobot.adapter import Vector
 from simrobot.task import Task
 from simrobot_lekiwi import EPISODE_STEPS
-from simrobot_lekiwi.tasks.sensing import SUCCESS_REWARD, Reading, add_object, add_sensors, channels_of, length, place
-
-if TYPE_CHECKING:
-    from simrobot.task import Expert
-
-CUBE_HALF = 0.015  # m
-LIFTED = 0.10  # m: the height of the cube's centre that counts as a lift
-BIN_HALF, BIN_HEIGHT, BIN_WALL = 0.07, 0.04, 0.004  # m: the inner half-width, the rim's height, the thickness
-IN_BIN = BIN_WALL + CUBE_HALF  # m: the height of the cube's centre when it rests in the bin
-
-_READINGS = [
-    Reading("gripper", "position"),
-    Reading("gripper", "velocity"),
-    Reading("cube", "position"),
-    Reading("cube", "velocity"),
-    Reading("cube", "orientation"),
-]
-_BIN_READINGS = [Reading("bin", "position")]
-GRIPPER, GRIPPER_VELOCITY, CUBE, CUBE_VELOCITY = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 12)
-CUBE_QUAT, BIN = slice(12, 16), slice(16, 18)
+from simrobot_lekiwi.tasks.cube import (
+    BIN,
+    BIN_HALF,
+    BIN_HEIGHT,
+    BIN_READINGS,
+    BIN_WALL,
+    CUBE,
+    CUBE_HALF,
+    CUBE_READINGS,
+    CUBE_VELOCITY,
+    GRIPPER,
+    GRIPPER_VELOCITY,
+    IN_BIN,
+    LIFTED,
+)
+from simrobot_lekiwi.tasks.pick_experts import PickExpert, PlaceExpert
+from simrobot_lekiwi.tasks.sensing import SUCCESS_REWARD, add_object, add_sensors, channels_of, length, place
 
 
 class PickCube(Task):
     instruction = "Pick up the red cube."
     max_steps = EPISODE_STEPS["pick-cube"]
-    channels = channels_of(_READINGS)
+    channels = channels_of(CUBE_READINGS)
 
     def build(self, spec: mujoco.MjSpec) -> None:
         cube = add_object(spec, "cube", [0.6, 0, CUBE_HALF], mocap=False)
@@ -46,7 +42,7 @@ class PickCube(Task):
         cube.add_geom(
             name="cube", type=mujoco.mjtGeom.mjGEOM_BOX, size=[CUBE_HALF] * 3, mass=0.02, rgba=[1, 0.08, 0.08, 1]
         )
-        add_sensors(spec, _READINGS)
+        add_sensors(spec, CUBE_READINGS)
 
     def start(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:
         # In the front camera's view, and beyond the arm's reach, which ends 0.48 m from the base's centre.
@@ -61,16 +57,14 @@ class PickCube(Task):
         success = carried & (to_rise == 0)
         return SUCCESS_REWARD * success - gap - to_rise, success
 
-    def make_expert(self) -> Expert:
-        from simrobot_lekiwi.tasks.pick_experts import PickExpert
-
+    def make_expert(self) -> PickExpert:
         return PickExpert()
 
 
 class PickPlace(PickCube):
     instruction = "Put the red cube in the blue bin."
     max_steps = EPISODE_STEPS["pick-place"]
-    channels = channels_of(_READINGS + _BIN_READINGS)
+    channels = channels_of(CUBE_READINGS + BIN_READINGS)
 
     def build(self, spec: mujoco.MjSpec) -> None:
         super().build(spec)
@@ -84,13 +78,13 @@ class PickPlace(PickCube):
             ("right", [BIN_HALF, thin, tall], [0, -middle, tall]),
         ]:
             body.add_geom(name=f"bin_{name}", type=mujoco.mjtGeom.mjGEOM_BOX, size=size, pos=pos, rgba=[0.1, 0.3, 1, 1])
-        add_sensors(spec, _BIN_READINGS)
+        add_sensors(spec, BIN_READINGS)
 
     def start(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:
         super().start(model, data, rng)
         cube = complex(*data.joint("cube").qpos[:2])
-        # Beyond the cube and to one side, so that the bin is never in the way of the drive to the cube.
-        bearing = cmath.phase(cube) + rng.choice([-1, 1]) * rng.uniform(0.5, 1.2)
+        # Beyond the cube and to one side, so that it is not in the way, and the front camera sees it from the cube.
+        bearing = cmath.phase(cube) + rng.choice([-1, 1]) * rng.uniform(0.3, 0.7)
         place(model, data, "bin", cube + cmath.rect(rng.uniform(0.35, 0.5), bearing))
 
     def score(self, observation: Vector, task: Vector) -> tuple[Vector, NDArray[np.bool_]]:
@@ -101,7 +95,5 @@ class PickPlace(PickCube):
         success = inside & (gap > 0.06) & (length(task[..., CUBE_VELOCITY]) < 0.01)
         return SUCCESS_REWARD * success - np.where(inside, 0, gap + length(offset)), success
 
-    def make_expert(self) -> Expert:
-        from simrobot_lekiwi.tasks.pick_experts import PlaceExpert
-
+    def make_expert(self) -> PlaceExpert:
         return PlaceExpert()

@@ -1,5 +1,6 @@
-"""The experts of pick-cube and pick-place. Each call works out its stage from what it sees, so a dropped cube is
-simply picked up again.
+"""The experts of pick-cube and pick-place.
+
+Each call works out its stage from what it sees, so a dropped cube is simply picked up again.
 """
 
 from __future__ import annotations
@@ -7,9 +8,9 @@ from __future__ import annotations
 import cmath
 import math
 
+from simrobot_lekiwi.tasks.cube import BIN, BIN_HALF, BIN_HEIGHT, CUBE, CUBE_HALF, CUBE_QUAT, GRIPPER, IN_BIN, LIFTED
 from simrobot_lekiwi.tasks.kinematics import clamp
 from simrobot_lekiwi.tasks.motion import STILL, ReactiveExpert, Robot, drive
-from simrobot_lekiwi.tasks.pick import BIN, BIN_HALF, BIN_HEIGHT, CUBE, CUBE_HALF, CUBE_QUAT, GRIPPER, IN_BIN, LIFTED
 
 STANDOFF = 0.30  # m from the base's centre to where the arm works
 HOVER = 0.08  # m: the gripper's height on the way to the cube

@@ -11,6 +11,7 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from simrobot.errors import SimRobotError
+from simrobot.files import check_new
 from simrobot.frames import Image
 
 
@@ -20,10 +21,7 @@ def write_video(path: Path, width: int, height: int, fps: float) -> Iterator[Cal
 
     The file appears whole when the block ends, and not at all if it raises. An existing file is refused.
     """
-    if path.exists():
-        raise SimRobotError(f"{path} exists; remove it or choose another name.")
-    if not path.parent.is_dir():
-        raise SimRobotError(f"There is no folder {path.parent} for the video; create it.")
+    check_new(path)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".video-") as folder:
         partial = Path(folder, "video.mp4").absolute()
         source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i -"

@@ -1,0 +1,202 @@
+import cmath
+import json
+import subprocess
+import sys
+from functools import cache
+
+import gymnasium as gym
+import imageio_ffmpeg
+import mujoco
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from simrobot.cli import main
+from simrobot.mujoco.env import TaskEnv
+from simrobot_lekiwi import ENV_IDS
+from simrobot_lekiwi.tasks.cube import BIN, CUBE, GRIPPER, IN_BIN
+from simrobot_lekiwi.tasks.kinematics import arm
+from simrobot_lekiwi.tasks.rollout import run_episode
+
+TINY = {"front": (64, 48), "wrist": (24, 32)}
+
+
+@cache
+def state_env(task):
+    return TaskEnv("lekiwi", task, cameras=[])
+
+
+def expert_steps(env, seed):
+    """Each observation of an episode, up to its success."""
+    expert, (seen, _) = env.task.make_expert(), env.reset(seed=seed)
+    for _ in range(env.task.max_steps):
+        seen, _, success, _, _ = env.step(expert.act(seen["state"], seen["task"]))
+        yield seen
+        if success:
+            return
+    pytest.fail("The expert ran out of time.")
+
+
+def touching(env, body):
+    model, index = env.physics.model, env.physics.model.body(body).id
+    pairs = model.geom_bodyid[env.physics.data.contact.geom].tolist()
+    return {model.body(sum(pair) - index).name for pair in pairs if index in pair}
+
+
+def test_the_ids_are_registered_by_the_import_but_not_by_the_entry_point():
+    names = ["Reach", "Navigate", "PickCube", "PickPlace"]
+    assert [gym.spec(f"simrobot/LeKiwi{name}-v0").kwargs["task"] for name in names] == list(ENV_IDS)
+    code = (
+        "import sys, simrobot_lekiwi_plugin; assert 'numpy' not in sys.modules;"
+        "import simrobot_lekiwi; assert 'mujoco' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*(symmetric|infinity)")
+@pytest.mark.parametrize("task", ENV_IDS)
+def test_the_env_checker_passes(task):
+    with gym.make(ENV_IDS[task], cameras=TINY, randomize=True) as env:
+        assert env.spec.max_episode_steps == env.unwrapped.task.max_steps
+        check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
+
+
+def test_300_steps_are_ten_seconds_at_the_models_own_time_step():
+    env = state_env("pick-cube")
+    assert env.physics.model.opt.timestep == pytest.approx(env.physics.spec.option.timestep, rel=1e-12)
+    rest = env.physics.actions.at_rest(env.reset(seed=0)[0]["state"])
+    infos = [env.step(rest)[4] for _ in range(300)]
+    assert infos[-1]["sim_time"] == pytest.approx(10, abs=1e-9)
+
+
+def test_inverse_kinematics_agrees_with_mujoco():
+    physics, rng = state_env("reach").physics, np.random.default_rng(0)
+    for _ in range(50):
+        physics.reset(0)
+        xy, height = cmath.rect(rng.uniform(0.3, 0.33), rng.uniform(-0.5, 0.5)), rng.uniform(0.01, 0.1)
+        pitch, roll = rng.uniform(1, 1.57), rng.uniform(-2, 2)
+        for channel, angle in zip(physics.profile.actions, arm().solve(xy, height, pitch, roll), strict=False):
+            physics.data.joint(channel.id.removesuffix(".pos")).qpos = angle
+        mujoco.mj_kinematics(physics.model, physics.data)
+        site = physics.data.site("gripper")
+        assert site.xpos == pytest.approx([xy.real, xy.imag, height], abs=1e-5)
+        assert site.xmat[6] == pytest.approx(-np.sin(pitch), abs=1e-5)
+
+
+@pytest.mark.parametrize(("task", "colour"), [("reach", 0), ("navigate", 1), ("pick-cube", 0)])
+def test_the_goal_is_in_the_front_cameras_view_from_the_start(task, colour):
+    with TaskEnv("lekiwi", task, cameras={"front": (128, 96)}) as env:
+        for seed in range(15):
+            image = env.reset(seed=seed)[0]["pixels/front"].astype(int)
+            assert (image[..., colour] > 2 * np.delete(image, colour, -1).max(-1)).sum() >= 9
+
+
+@pytest.mark.parametrize("task", ENV_IDS)
+def test_the_expert_succeeds_and_the_same_seed_repeats_exactly(task):
+    first, other, again = (run_episode(state_env(task), seed) for seed in (0, 1, 0))
+    assert first["success"]
+    assert other["success"]
+    assert first == again
+    assert first["return"] != other["return"]
+
+
+def test_the_navigating_expert_never_touches_the_obstacle():
+    env = state_env("navigate")
+    assert not any(touching(env, "obstacle") for _ in expert_steps(env, 2))
+
+
+def test_a_lifted_cube_hangs_on_the_fingers_alone_and_falls_when_they_open():
+    env = state_env("pick-cube")
+    *_, seen = expert_steps(env, 3)
+    assert touching(env, "cube") == {"gripper", "jaw"}
+    assert env.physics.model.neq == 0
+    for _ in range(20):
+        seen, _, success, _, _ = env.step([*seen["state"][:5], 1, 0, 0, 0])
+    assert not success
+    assert touching(env, "cube") == {"world"}
+
+
+def test_a_held_cube_slips_under_2_mm_in_ten_seconds_of_hard_driving():
+    env = state_env("pick-cube")
+    *_, seen = expert_steps(env, 4)
+    data, joints, rng = env.physics.data, seen["state"][:5], np.random.default_rng(0)
+
+    def in_hand():
+        return (data.site("cube").xpos - data.site("gripper").xpos) @ data.site("gripper").xmat.reshape(3, 3)
+
+    start, slip, path = in_hand(), 0, [data.qpos[:2].copy()]
+    for _ in range(10):
+        velocity = rng.uniform(-1, 1, 3) * [0.5, 0.5, 2]
+        for _ in range(30):
+            env.step([*joints, 0, *velocity])
+            slip = max(slip, np.linalg.norm(in_hand() - start))
+        path.append(data.qpos[:2].copy())
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).sum() > 1
+    assert slip < 0.002
+
+
+def test_the_expert_picks_a_dropped_cube_up_again_and_leaves_it_in_the_bin():
+    env = state_env("pick-place")
+    steps = expert_steps(env, 5)
+    seen = next(seen for seen in steps if seen["task"][CUBE][2] > 0.1)
+    for _ in range(15):
+        seen, *_ = env.step([*seen["state"][:5], 1, 0, 0, 0])
+    assert seen["task"][CUBE][2] < 0.03
+    *_, seen = steps
+    assert touching(env, "cube") == {"bin"}
+
+
+def test_near_misses_do_not_count():
+    pick, place = state_env("pick-cube").task, state_env("pick-place").task
+
+    def success(task, cube, gripper, cube_velocity=(0, 0, 0)):
+        values = np.zeros(len(place.channels))
+        values[GRIPPER], values[CUBE], values[9:12], values[BIN] = gripper, cube, cube_velocity, (1, 0)
+        return task.score(np.zeros(0), values)[1]
+
+    assert success(pick, (0, 0, 0.11), (0, 0, 0.11))
+    assert not success(pick, (0, 0, 0.09), (0, 0, 0.09)), "too low"
+    assert not success(pick, (0, 0, 0.11), (0, 0, 0.11), (0, 0, -0.5)), "falling past the fingers"
+    assert not success(pick, (0, 0, 0.11), (0.1, 0, 0.11)), "riding on the robot"
+    assert success(place, (1, 0, IN_BIN), (1, 0, 0.1))
+    assert not success(place, (1, 0, IN_BIN), (1, 0, IN_BIN)), "still held"
+    assert not success(place, (1, 0, IN_BIN), (1, 0, 0.1), (0.1, 0, 0)), "still moving"
+    assert not success(place, (1.06, 0, 0.055), (0, 0, 0.1)), "on the rim"
+    assert not success(place, (1.09, 0, 0.015), (0, 0, 0.1)), "beside the bin"
+
+
+def test_make_vec_is_native_and_equals_the_single_env_through_a_grasp():
+    options = {"cameras": [], "randomize": True}
+    envs, env = gym.make_vec(ENV_IDS["pick-cube"], 2, **options), gym.make(ENV_IDS["pick-cube"], **options)
+    assert isinstance(envs.unwrapped.batch, mujoco.batch.Batch)
+    expert, (batch, _), success = envs.unwrapped.task.make_expert(), envs.reset(seed=10), False
+    env.reset(seed=11)
+    while not success:
+        actions = np.array(list(map(expert.act, batch["state"], batch["task"])))
+        batch, rewards, terminations, _, _ = envs.step(actions)
+        seen, reward, success, truncated, _ = env.step(actions[1])
+        np.testing.assert_equal([{key: value[1] for key, value in batch.items()}, rewards[1]], [seen, reward])
+        assert (terminations[1], truncated) == (success, False)
+
+
+def test_the_command_prints_json_and_films(tmp_path, capsys):
+    video = tmp_path / "out.mp4"
+    assert main(["lekiwi", "expert", "--task", "reach", "--seed", "7", "--json", "-", "--video", str(video)]) == 0
+    (episode,) = json.loads(capsys.readouterr().out)["episodes"]
+    assert (episode["seed"], episode["success"]) == (7, True)
+    _, *frames = imageio_ffmpeg.read_frames(video)
+    assert len(frames) == episode["steps"] + 30
+    assert np.abs(np.subtract(*(np.frombuffer(frames[i], np.uint8) for i in (0, -1)), dtype=float)).mean() > 2
+
+
+def test_the_command_keeps_an_existing_file(tmp_path, capsys):
+    (path := tmp_path / "results.json").write_text("mine")
+    assert main(["lekiwi", "expert", "--json", str(path)]) == 1
+    assert "exists" in capsys.readouterr().err
+    assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize("flags", ["--episodes 0", "--seed -1", f"--seed {2**53}", "--task fly", "--json a --video a"])
+def test_the_command_refuses_bad_flags(flags):
+    with pytest.raises(SystemExit, match="2"):
+        main(["lekiwi", "expert", *flags.split()])

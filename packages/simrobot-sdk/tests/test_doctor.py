@@ -1,0 +1,24 @@
+from simrobot import doctor
+
+
+def report(capsys):
+    return {line.split()[1]: line for line in capsys.readouterr().out.splitlines()[1:]}
+
+
+def test_what_is_not_installed_is_no_failure(monkeypatch, capsys):
+    monkeypatch.setattr(doctor, "find_spec", lambda module: module == "simrobot")
+    assert doctor.main([]) == 0
+    lines = report(capsys)
+    assert lines["plugins"].startswith("ok")
+    assert lines["cameras"].startswith("absent")
+    assert "[mujoco]" in lines["cameras"]
+
+
+def test_broken_cameras_are_reported_beside_working_physics(monkeypatch, capsys):
+    monkeypatch.setattr(doctor, "find_spec", lambda module: module == "mujoco")
+    monkeypatch.setenv("MUJOCO_GL", "off")
+    assert doctor.main([]) == 1
+    lines = report(capsys)
+    assert lines["physics"].startswith("ok")
+    assert lines["cameras"].startswith("FAILED")
+    assert "unset it" in lines["cameras"]
