@@ -17,7 +17,8 @@ from simrobot.protocol import Capabilities, Descriptor
 from simrobot.task import Task
 
 STATE = mujoco.mjtState.mjSTATE_INTEGRATION
-_DIVERGED = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1)
+DIVERGED = "The physics diverged. Reset; if it recurs, shorten the time step or lower the gains."
+DIVERGENCE_WARNINGS = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1)
 
 # MuJoCo would copy each warning from the console to a MUJOCO_LOG.TXT in the user's folder.
 _logging = mujoco.MjLogConfig.get()
@@ -50,7 +51,7 @@ class MujocoAdapter:
         for camera in profile.cameras:
             find(self.model, "camera", camera.name)
         self._ctrl, self._sensordata = self.data.ctrl, self.data.sensordata
-        self._warnings = self.data.warning.number[_DIVERGED]
+        self._warnings = self.data.warning.number[DIVERGENCE_WARNINGS]
         # mj_step2 would quietly integrate with Euler's method.
         self._splits = self.model.opt.integrator != int(mujoco.mjtIntegrator.mjINT_RK4)
         self._rng = np.random.default_rng()
@@ -75,7 +76,7 @@ class MujocoAdapter:
             mujoco.mj_step(self.model, self.data, substeps)
         mujoco.mj_step1(self.model, self.data)
         if any(self._warnings.tolist()):
-            raise SimRobotError("The physics diverged. Reset; if it recurs, shorten the time step or lower the gains.")
+            raise SimRobotError(DIVERGED)
 
     def read_observation(self) -> Vector:
         return self.observations(self._sensordata)

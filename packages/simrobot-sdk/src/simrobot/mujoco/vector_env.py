@@ -13,11 +13,11 @@ from mujoco.batch import Batch
 from numpy.typing import ArrayLike, NDArray
 
 from simrobot.errors import InvalidMessageError, SimRobotError
+from simrobot.mujoco.adapter import DIVERGED, DIVERGENCE_WARNINGS, STATE
 from simrobot.mujoco.episodes import METADATA, CameraChoice, Episodes, Observation, next_seed
 from simrobot.mujoco.randomization import LOOKS, PHYSICS, Fields, Randomization, write
 
 Mask = NDArray[np.bool_]
-_DIVERGED = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1)
 
 
 class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
@@ -84,8 +84,8 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         physics, batch, running = self.physics, self.batch, ~self._ended
         self._ctrl[:, physics.actions.actuators] = physics.actions(self._episodes.targets(actions, self.num_envs))
         batch.step(np.flatnonzero(running), self._episodes.substeps, mujoco.mjtStage.mjSTAGE_VEL)
-        if batch.warning[:, _DIVERGED, -1].any():
-            raise SimRobotError("The physics diverged. Reset; if it recurs, shorten the time step or lower the gains.")
+        if batch.warning[:, DIVERGENCE_WARNINGS, -1].any():
+            raise SimRobotError(DIVERGED)
         self._sensordata[:] = self._measured
         self._steps += 1
         reward, success = self.task.score(physics.observations(self._measured), physics.task_channels(self._measured))
@@ -146,7 +146,7 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         model, data = self.physics.model, self.physics.data
         if self._fields[i]:
             write(model, self._fields[i], LOOKS)
-        mujoco.mj_setState(model, data, self.batch.state[i], mujoco.mjtState.mjSTATE_INTEGRATION)
+        mujoco.mj_setState(model, data, self.batch.state[i], STATE)
         mujoco.mj_fwdKinematics(model, data)
         return self._episodes
 
