@@ -45,7 +45,9 @@ export class ManualControl {
   /** A `zero` channel keeps a slider's value until it is let go, with null. */
   setSlider(channel: string, value: number | null): void {
     if (value == null) {
-      this.sliders.delete(channel);
+      // A `hold` channel's value is dropped once it is sent, which may be later than this.
+      if (this.descriptor?.actionChannels.find(({ id }) => id === channel)?.stop === "zero")
+        this.sliders.delete(channel);
     } else if (!this.status?.owner || this.driving) {
       this.sliders.set(channel, value);
       this.begin();

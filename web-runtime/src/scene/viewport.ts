@@ -83,6 +83,7 @@ export class Viewport {
     this.drag.cancel();
     [this.world, this.pushable, this.view, this.drawn] = [world, pushable, undefined, undefined];
     world?.root.add(this.marks.root);
+    if (this.software) world?.economise();
   }
 
   setView(view: View): void {

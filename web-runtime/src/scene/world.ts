@@ -9,7 +9,7 @@ import { geometryOf, quaternion } from "./geometry";
 export const Layer = { LOOK: 0, GROUND: 1, HULLS: 2, MARKS: 3 } as const;
 const SKY = 0xdfe6ee;
 
-type Surface = THREE.Mesh<THREE.BufferGeometry, THREE.MeshLambertMaterial>;
+type Surface = THREE.Mesh<THREE.BufferGeometry, THREE.MeshLambertMaterial | THREE.MeshBasicMaterial>;
 export type Pose = Pick<View, "xpos" | "xquat" | "camXpos" | "camXmat">;
 
 export class World {
@@ -86,6 +86,15 @@ export class World {
       mesh.layers.set(Layer.HULLS);
       mesh.castShadow = true;
       this.bodies[geoms[0]!.body]!.add(mesh);
+    }
+  }
+
+  /** For software WebGL, which pays by the pixel. Most pixels are floor, and with no shadows that is lit evenly. */
+  economise(): void {
+    for (const { mesh } of this.surfaces.filter((surface) => surface.mesh.layers.isEnabled(Layer.GROUND))) {
+      const { color, map, opacity, transparent } = mesh.material;
+      mesh.material = new THREE.MeshBasicMaterial({ color, map, opacity, transparent });
+      if (map) [map.magFilter, map.minFilter] = [THREE.NearestFilter, THREE.NearestMipmapNearestFilter];
     }
   }
 

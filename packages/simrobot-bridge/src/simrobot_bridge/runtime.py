@@ -61,7 +61,7 @@ def served(descriptor: Descriptor, robot: Robot, lockstep: bool) -> Descriptor:
         update={
             "lockstep": lockstep,
             "training": lockstep and bool(physics and physics.task),
-            "pose": bool(physics and physics.profile.model),
+            "pose": robot.posable,
         }
         | ({} if physics else dict.fromkeys(["cameras", "task", "view", "push"], False))
     )

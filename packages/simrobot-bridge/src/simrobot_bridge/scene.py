@@ -49,7 +49,7 @@ def scene_bytes(physics: MujocoAdapter) -> bytes:
         geoms=geoms,
         meshes=looks.meshes,
         textures=looks.textures,
-        joints=[SceneJoint(**dict(joint)) for joint in pose.joints(model)] if physics.profile.model else [],
+        joints=[SceneJoint(**dict(joint)) for joint in pose.joints(model)],
         cameras=[SceneCamera(name=model.cam(i).name, fovy=float(model.cam_fovy[i])) for i in range(model.ncam)],
         base=physics.base,
         tints=physics.profile.tints,

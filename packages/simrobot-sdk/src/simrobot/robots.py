@@ -38,6 +38,8 @@ class Robot:
     """What actions go to: the back end, inside its controller if it has one."""
     physics: MujocoAdapter | None
     """The same back end, where it is MuJoCo: for pictures, tasks and pushes."""
+    posable: bool = False
+    """Whether the operator may set its joints: only a model file's, never a registered robot's."""
 
 
 def open_physics(options: RobotOptions) -> MujocoAdapter:
@@ -74,10 +76,10 @@ def open_robot(options: RobotOptions) -> Robot:
             return Robot(entry.make(), None)
     physics = open_physics(options)
     if not options.controller:
-        return Robot(physics, physics)
+        return Robot(physics, physics, options.is_file)
     from simrobot.controlled import ControlledAdapter
     from simrobot.controller import make_controller
 
     settings = {"policy": options.policy} if options.policy else {}
     controller = make_controller(physics.profile.id, options.controller, **settings)
-    return Robot(ControlledAdapter(physics, physics.profile, controller, options.controller), physics)
+    return Robot(ControlledAdapter(physics, physics.profile, controller, options.controller), physics, options.is_file)
