@@ -24,10 +24,29 @@ function licences(): Plugin {
   };
 }
 
+/** Pyodide finds its parts by name, in one folder. */
+function pyodide(): Plugin {
+  return {
+    name: "pyodide",
+    generateBundle() {
+      for (const name of [
+        "pyodide.mjs",
+        "pyodide.asm.mjs",
+        "pyodide.asm.wasm",
+        "pyodide-lock.json",
+        "python_stdlib.zip",
+      ]) {
+        const source = readFileSync(`node_modules/pyodide/${name}`);
+        this.emitFile({ type: "asset", fileName: `pyodide/${name}`, source });
+      }
+    },
+  };
+}
+
 export default defineConfig({
   // Relative addresses let an exported site live in any folder.
   base: "./",
-  plugins: [licences()],
+  plugins: [licences(), pyodide()],
   worker: { format: "es" },
   build: {
     outDir: "../packages/simrobot-bridge/src/simrobot_bridge/page",

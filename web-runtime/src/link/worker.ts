@@ -6,8 +6,9 @@ import { open as openNative } from "./native";
 
 const post = (message: FromWorker) => postMessage(message);
 
-async function opener(_kind: Kind): Promise<OpenBackend> {
-  return openNative;
+/** MuJoCo is fetched only by a page that runs it. */
+async function opener(kind: Kind): Promise<OpenBackend> {
+  return kind === "native" ? openNative : (await import("../runtime")).open;
 }
 
 let backend: Promise<Backend>;

@@ -1,0 +1,56 @@
+/**
+ * A controller that is due every so many steps, and answers from another thread. Simulated time waits for each
+ * answer, so a run does not depend on how quickly the answers come.
+ */
+export interface Thinker {
+  /** In steps. */
+  period: number;
+  /** Resolves to what makes the answer take effect. Until that is called, nothing has changed. */
+  think(): Promise<() => void>;
+  fail(error: Error): void;
+}
+
+export class Cadence {
+  private dueIn = 0;
+  private question?: object;
+
+  /** `wake` is called when time can go on. */
+  constructor(
+    private readonly thinker: Thinker,
+    private readonly wake: () => void,
+  ) {}
+
+  get waiting(): boolean {
+    return this.question != null;
+  }
+
+  /** How many steps may be taken now. At none, the controller is asked. */
+  allowance(): number {
+    if (this.dueIn === 0 && !this.question) void this.ask();
+    return this.dueIn;
+  }
+
+  spend(steps: number): void {
+    this.dueIn -= steps;
+  }
+
+  /** Ignore the answer that is on its way. */
+  cancel(): void {
+    this.question = undefined;
+  }
+
+  private async ask(): Promise<void> {
+    const question = (this.question = {});
+    const outcome = await this.thinker.think().catch((error: Error) => error);
+    if (this.question !== question) return;
+    this.question = undefined;
+    try {
+      if (outcome instanceof Error) throw outcome;
+      outcome();
+      this.dueIn = this.thinker.period;
+    } catch (error) {
+      this.thinker.fail(error as Error);
+    }
+    this.wake();
+  }
+}

@@ -1,0 +1,39 @@
+/** Takes pictures in a Worker of its own, from a copy of the pose, so that the physics never waits for one. */
+import { RuntimeError } from "../link/backend";
+import type { DarkroomJobs, Order } from "./darkroom.worker";
+import { Helper } from "./helper";
+
+const MAX_WAITING = 32;
+
+export class Darkroom {
+  private helper?: Helper<DarkroomJobs>;
+  private waiting = 0;
+
+  constructor(private readonly scene: ArrayBuffer) {}
+
+  /** Each camera's 8-bit RGB in turn, top row first. */
+  async capture(order: Order): Promise<Uint8Array> {
+    if (this.waiting >= MAX_WAITING) {
+      throw new RuntimeError("CONFLICT", `${MAX_WAITING} pictures are waiting to be drawn; ask again later.`);
+    }
+    const fresh = !this.helper;
+    const helper = (this.helper ??= new Helper(
+      new Worker(new URL("./darkroom.worker.ts", import.meta.url), { type: "module" }),
+    ));
+    this.waiting++;
+    try {
+      return (await Promise.all([fresh && helper.ask("open", this.scene), helper.ask("draw", order)]))[1];
+    } catch (error) {
+      // A new Worker gets a new context, should this one have been lost.
+      if (this.helper === helper) this.close();
+      throw new RuntimeError("UNSUPPORTED", `The tab cannot draw pictures. ${(error as Error).message}`);
+    } finally {
+      this.waiting--;
+    }
+  }
+
+  close(): void {
+    this.helper?.end();
+    this.helper = undefined;
+  }
+}

@@ -1,0 +1,127 @@
+/**
+ * MuJoCo WASM behind a profile, step for step like `simrobot.mujoco.adapter`.
+ *
+ * No array of `data` is kept between calls: each is a view that growth of the heap would empty.
+ */
+import type { DoubleBuffer, MainModule, MjData, MjModel, MjWarningStatVec } from "@mujoco/mujoco";
+import type { Contact, Profile, SensedChannel, View } from "../protocol";
+import { ActionMap, sensorMap, type Affine, type Vector } from "./interpreter";
+
+const MAX_CONTACTS = 64;
+
+/** Through MuJoCo's file system: `MjVFS.addBuffer` copies byte by byte, and takes seconds. */
+export function loadModel(mujoco: MainModule, mjb: ArrayBuffer): MjModel {
+  const [path, none] = ["/model.mjb", new mujoco.MjVFS()];
+  mujoco.FS.writeFile(path, new Uint8Array(mjb));
+  try {
+    return mujoco.MjModel.from_binary_path(path, none);
+  } finally {
+    mujoco.FS.unlink(path);
+    none.delete();
+  }
+}
+
+export class Physics {
+  readonly actions: ActionMap;
+  readonly data: MjData;
+  private readonly observations: Affine;
+  private readonly taskChannels: Affine;
+  private readonly controls: number[];
+  /** `mj_step2` would quietly integrate with Euler's method. */
+  private readonly splits: boolean;
+  /** Unlike `data.contact`, this is no copy: it belongs to `data`, and must not be deleted. */
+  private readonly warnings: MjWarningStatVec;
+  private readonly force: DoubleBuffer;
+
+  /** The model is deleted with this object. */
+  constructor(
+    private readonly mujoco: MainModule,
+    readonly model: MjModel,
+    readonly profile: Profile,
+    taskChannels: SensedChannel[],
+  ) {
+    const { mjOBJ_SENSOR, mjOBJ_ACTUATOR } = mujoco.mjtObj;
+    const sensor = (name: string): number => model.sensor_adr[mujoco.mj_name2id(model, mjOBJ_SENSOR.value, name)];
+    this.actions = new ActionMap(profile);
+    this.observations = sensorMap(profile.observations, sensor);
+    this.taskChannels = sensorMap(taskChannels, sensor);
+    this.controls = profile.actuators.map(
+      ({ name, input }) => model.actuator_ctrladr[mujoco.mj_name2id(model, mjOBJ_ACTUATOR.value, name)] + input,
+    );
+    this.splits = model.opt.integrator !== mujoco.mjtIntegrator.mjINT_RK4.value;
+    this.data = new mujoco.MjData(model);
+    this.warnings = this.data.warning;
+    this.force = new mujoco.DoubleBuffer(6);
+  }
+
+  get heapBytes(): number {
+    return (this.force.GetView() as Float64Array).buffer.byteLength;
+  }
+
+  /** `state` is an `mjSTATE_INTEGRATION`. */
+  setState(state: Vector): void {
+    const { mujoco, model, data } = this;
+    mujoco.mj_resetData(model, data);
+    mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_INTEGRATION.value);
+    mujoco.mj_forward(model, data);
+  }
+
+  apply(action: Vector): void {
+    const ctrl = this.data.ctrl as Float64Array;
+    this.actions.controls(action).forEach((value, index) => (ctrl[this.controls[index]!] = value));
+  }
+
+  /** Starts with the second half of a step and ends with a first half, so that the sensors are up to date. */
+  step(substeps: number): void {
+    const { mujoco, model, data } = this;
+    if (this.splits) mujoco.mj_step2(model, data);
+    for (let done = this.splits ? 1 : 0; done < substeps; done++) mujoco.mj_step(model, data);
+    mujoco.mj_step1(model, data);
+    const { mjWARN_BADQPOS, mjWARN_BADQVEL, mjWARN_BADQACC } = mujoco.mjtWarning;
+    for (const kind of [mjWARN_BADQPOS, mjWARN_BADQVEL, mjWARN_BADQACC]) {
+      const warning = this.warnings.get(kind.value)!;
+      const count = warning.number;
+      warning.delete();
+      if (count)
+        throw new Error("The physics diverged. Reset; if it recurs, shorten the time step or lower the gains.");
+    }
+  }
+
+  readObservation(): Vector {
+    const values = this.observations(this.data.sensordata);
+    if (!values.every(Number.isFinite)) throw new Error("The sensors give values that are not finite.");
+    return values;
+  }
+
+  readTask(): Vector {
+    return this.taskChannels(this.data.sensordata);
+  }
+
+  /** The one force from outside, in N and the world's frame, on this body's centre of mass. */
+  setForce(body: number, force: Vector): void {
+    (this.data.xfrc_applied as Float64Array).fill(0).set(force, 6 * body);
+  }
+
+  pose(): Pick<View, "xpos" | "xquat" | "camXpos" | "camXmat" | "qpos"> {
+    const { xpos, xquat, cam_xpos, cam_xmat, qpos } = this.data;
+    return { xpos: [...xpos], xquat: [...xquat], camXpos: [...cam_xpos], camXmat: [...cam_xmat], qpos: [...qpos] };
+  }
+
+  contacts(): Contact[] {
+    const [copy, found] = [this.data.contact, [] as Contact[]];
+    for (let index = 0; index < copy.size() && found.length < MAX_CONTACTS; index++) {
+      const contact = copy.get(index)!;
+      if (contact.efc_address >= 0) {
+        this.mujoco.mj_contactForce(this.model, this.data, index, this.force);
+        found.push({ geoms: [...contact.geom], pos: [...contact.pos], force: this.force.GetView()[0] });
+      }
+      contact.delete();
+    }
+    copy.delete();
+    return found;
+  }
+
+  dispose(): void {
+    for (const handle of [this.force, this.data, this.model]) handle.delete();
+  }
+}

@@ -1,0 +1,42 @@
+import type * as Pyodide from "pyodide";
+import type { Values } from "../link/backend";
+import harness from "./harness.py?raw";
+import { print, ProgramError, work } from "./helper";
+
+/** Printing in a loop must not bury a Stop under messages. */
+const MAX_LINES_A_SECOND = 100;
+const MAX_LINE_LENGTH = 1000;
+
+let python: (method: string, json: string) => string;
+let printed = { since: -Infinity, lines: 0 };
+
+function show(line: string): void {
+  if (performance.now() - printed.since > 1000) printed = { since: performance.now(), lines: 0 };
+  if (++printed.lines <= MAX_LINES_A_SECOND) print(line.slice(0, MAX_LINE_LENGTH));
+  else if (printed.lines === MAX_LINES_A_SECOND + 1) print(`… (over ${MAX_LINES_A_SECOND} lines a second)`);
+}
+
+function call<T>(method: string, fields: object): T {
+  const answer = JSON.parse(python(method, JSON.stringify(fields))) as { result: T; error?: string; line?: number };
+  if (answer.error != null) throw new ProgramError(answer.error, answer.line ?? undefined);
+  return answer.result;
+}
+
+const jobs = {
+  /** `base` is the page's folder, which holds Pyodide. Gives the period in steps. */
+  async load({ base, ...program }: { base: string; source: string; channels: string[]; timestep: number }) {
+    if (!python) {
+      const indexURL = new URL("pyodide/", base).href;
+      const { loadPyodide } = (await import(/* @vite-ignore */ `${indexURL}pyodide.mjs`)) as typeof Pyodide;
+      const options = { indexURL, packageBaseUrl: indexURL, jsglobals: {}, stdin: () => null };
+      const pyodide = await loadPyodide({ ...options, stdout: show, stderr: show });
+      python = pyodide.runPython(`${harness}\ncall`, { globals: pyodide.toPy({}) });
+    }
+    return call<number>("load", program);
+  },
+
+  act: (inputs: { observation: Values; command: Values }) => call<Values>("act", inputs),
+};
+
+export type PythonJobs = typeof jobs;
+work(jobs);

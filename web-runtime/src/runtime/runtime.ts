@@ -1,0 +1,305 @@
+/** Owner, mailbox, watchdog and clock: `simrobot_bridge.native` for the tab. Times are in s. */
+import { RuntimeError, type Call } from "../link/backend";
+import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult } from "../protocol";
+import { breathe, clock } from "./clock";
+import type { Vector } from "./interpreter";
+import { Ownership } from "./ownership";
+import type { Simulation } from "./simulation";
+
+const LEASE_TIMEOUT = { realTime: 0.5, lockstep: 60 };
+/** Between turns of the clock: while time runs, and while only a lease needs watching. */
+const TICK = { running: 0.005, watching: 0.1 };
+/** One turn steps for this long at most, so that catching up cannot delay a Stop. */
+const BUDGET = 0.008;
+/** Steps between looks at the budget. */
+const CHUNK = 8;
+/** What the simulation makes up for; the rest of a longer stall is dropped. */
+const MAX_LAG = 0.25;
+/** A longer stall ends even a lockstep lease. The bridge gives up on a silent tab after the same time. */
+const FROZEN = 2;
+
+export interface Surroundings {
+  /** The start state of a reset. */
+  start(reset: Reset, qpos: Vector): Promise<Vector>;
+  /** The status may have changed. */
+  changed(): void;
+  /** The robot has stopped, and any lease is over. `overdue`: a program's answer was being awaited. */
+  stopped(overdue: boolean): void;
+}
+
+interface Mail {
+  action: Action;
+  targets: Vector;
+  ack: PromiseWithResolvers<ActionResult>;
+}
+
+export class Runtime {
+  readonly ownership: Ownership;
+  /** How many turns have run out of time with steps still due. */
+  turnsOverBudget = 0;
+  private readonly lockstep: boolean;
+  /** The clock's reading at simulated time zero, while time runs. */
+  private origin: number | null = null;
+  private turnedAt = 0;
+  private timer?: { id: ReturnType<typeof setTimeout>; due: number };
+  private mail?: Mail;
+  private stepping?: { resume?: () => void };
+  private sequence = 0;
+  private applied = 0;
+  private closed = false;
+
+  constructor(
+    readonly simulation: Simulation,
+    private readonly around: Surroundings,
+  ) {
+    const { modelFingerprint, capabilities } = simulation.descriptor;
+    this.lockstep = capabilities.lockstep;
+    const timeout = LEASE_TIMEOUT[this.lockstep ? "lockstep" : "realTime"];
+    this.ownership = new Ownership(modelFingerprint, timeout, "none", () => this.stopped());
+    simulation.onAnswer = (fault) => (fault ? this.fail(fault) : this.turn());
+  }
+
+  /** The state as it stands, without turning the clock. */
+  observe(): Observation {
+    const { session, epoch, paused } = this.ownership;
+    return {
+      protocolVersion: 1,
+      sessionId: session,
+      modelEpoch: epoch,
+      values: this.simulation.measure(),
+      sequence: ++this.sequence,
+      simTime: this.simulation.time,
+      appliedActionSeq: this.applied,
+      paused,
+    };
+  }
+
+  async call(call: Call | Observe): Promise<unknown> {
+    return await this.perform((now) => this.answer(call, now), call.op !== "stop" && call.op !== "pause");
+  }
+
+  /** Do some work at the present instant. Anything that it throws, other than a refusal, is a fault. */
+  perform<T>(work: (now: number) => T, catchUp = true): T {
+    if (this.closed) throw new RuntimeError("DISCONNECTED", "This model was closed; describe the robot again.");
+    try {
+      if (catchUp) this.catchUp();
+      return work(clock());
+    } catch (error) {
+      throw error instanceof RuntimeError ? error : this.fail(error as Error);
+    } finally {
+      this.schedule();
+      this.around.changed();
+    }
+  }
+
+  /** Check an action, count it for its lease, and give its targets. */
+  admit(now: number, action: Action): Vector {
+    const lease = this.ownership.check(now, action);
+    const targets = this.simulation.validate(action.values);
+    this.ownership.renew(now, lease, action.actionSeq);
+    return targets;
+  }
+
+  /** Carry on, now that it is time or a controller has answered. */
+  turn(): void {
+    this.stepping?.resume?.();
+    try {
+      this.perform(() => {});
+    } catch {
+      // The status tells of the fault.
+    }
+  }
+
+  close(reason: string): void {
+    this.ownership.interrupt(reason);
+    this.closed = true;
+    clearTimeout(this.timer?.id);
+  }
+
+  private answer(call: Call | Observe, now: number): unknown {
+    const { ownership } = this;
+    switch (call.op) {
+      case "observe":
+        return this.observe();
+      case "act":
+        return this.act(now, call.action);
+      case "step":
+        return this.step(now, call.request);
+      case "claim": {
+        const identity = ownership.claim(now, call.owner, call.request);
+        this.applied = 0;
+        return identity;
+      }
+      case "reset":
+        return this.reset(now, call);
+      case "release":
+        return ownership.release(now, call.leaseId);
+      case "stop":
+      case "pause":
+        return ownership.halt(call.op);
+      case "play":
+        return ownership.play(now);
+      case "grant":
+        return ownership.setGrant(call.grant);
+      case "push":
+        return this.simulation.push(call);
+    }
+  }
+
+  private result({ sessionId, modelEpoch, leaseId, actionSeq }: Action): ActionResult {
+    return {
+      sessionId,
+      modelEpoch,
+      leaseId,
+      actionSeq,
+      simTime: this.simulation.time,
+      values: this.simulation.targets,
+    };
+  }
+
+  private act(now: number, action: Action): Promise<ActionResult> {
+    if (this.lockstep) {
+      throw new RuntimeError("UNSUPPORTED", "This bridge runs in lockstep; send the action with POST /step.");
+    }
+    const targets = this.admit(now, action);
+    const replaced = "A newer action arrived before the next physics step, and replaced this.";
+    if (this.mail) this.refuseMail(new RuntimeError("SUPERSEDED", replaced));
+    const { ack } = (this.mail = { action, targets, ack: Promise.withResolvers<ActionResult>() });
+    ack.promise.catch(() => {}); // if delivering it fails, the sender gets that error instead
+    this.deliver(now);
+    return ack.promise;
+  }
+
+  private step(now: number, request: StepRequest): Promise<StepResult> {
+    if (!this.lockstep) {
+      const message = "This bridge runs in real time; serve the robot with --lockstep to step it.";
+      throw new RuntimeError("UNSUPPORTED", message);
+    }
+    if (this.stepping) throw new RuntimeError("CONFLICT", "The last step is still running; wait for its answer.");
+    this.simulation.apply(this.admit(now, request));
+    this.applied = request.actionSeq;
+    return this.runStep(request);
+  }
+
+  private async runStep(request: StepRequest): Promise<StepResult> {
+    const stepping: typeof this.stepping = (this.stepping = {});
+    try {
+      for (let left = request.substeps; ;) {
+        const outcome = this.perform((now) => {
+          this.ownership.check(now, { ...request, actionSeq: Infinity });
+          const { done, blocked } = this.advance(left);
+          left -= done;
+          return left ? blocked : { result: this.result(request), observation: this.observe() };
+        });
+        if (typeof outcome === "object") return outcome;
+        await (outcome ? new Promise<void>((resolve) => (stepping.resume = resolve)) : breathe());
+      }
+    } finally {
+      this.stepping = undefined;
+    }
+  }
+
+  private reset(now: number, call: Reset): Promise<Observation> {
+    const { simulation, ownership } = this;
+    if (call.pose != null && !simulation.descriptor.capabilities.pose) {
+      throw new RuntimeError("UNSUPPORTED", "A robot with a registered profile moves only by its actuators.");
+    }
+    if (call.leaseId != null) ownership.holding(now, call.leaseId);
+    // The state comes first, so that a refused pose ends no lease. Meanwhile the lease may have ended by itself.
+    return this.around.start(call, simulation.physics.pose().qpos).then((state) =>
+      this.perform((later) => {
+        ownership.reset(later, call.leaseId ?? null);
+        simulation.reset(state);
+        this.sequence = this.applied = 0;
+        return this.observe();
+      }),
+    );
+  }
+
+  /** Check the watchdog, then step towards the clock. In that order, so that a stall moves nothing. */
+  private catchUp(): void {
+    const { simulation, ownership } = this;
+    const now = clock();
+    ownership.expire(now);
+    if (ownership.lease && now - this.turnedAt > FROZEN) ownership.interrupt("the tab was frozen");
+    this.turnedAt = now;
+    // A program has the lease's time to answer each question, however slowly the physics gets to the next.
+    if (ownership.lease && simulation.program?.waiting === false) {
+      ownership.renew(now, ownership.lease, ownership.lease.sequence);
+    }
+    if (this.origin == null) return;
+    this.origin = Math.max(this.origin, now - simulation.time - MAX_LAG);
+    this.deliver(now);
+    const due = Math.floor((now - this.origin) / simulation.descriptor.timestep) - simulation.steps;
+    const { done, blocked } = this.advance(due);
+    if (done < due && !blocked) this.turnsOverBudget++;
+  }
+
+  /** Step until the steps are done, the budget is spent, or a controller's answer is awaited (`blocked`). */
+  private advance(steps: number): { done: number; blocked: boolean } {
+    const until = performance.now() + 1000 * BUDGET;
+    let done = 0;
+    while (done < steps && (done === 0 || performance.now() < until)) {
+      const taken = this.simulation.step(Math.min(CHUNK, steps - done));
+      if (taken === 0) return { done, blocked: true };
+      done += taken;
+    }
+    return { done, blocked: false };
+  }
+
+  /** Take the next step early for a waiting action, which puts the simulation at most one step ahead. */
+  private deliver(now: number): void {
+    const { mail, origin, simulation } = this;
+    if (!mail || origin == null || simulation.time > now - origin) return;
+    simulation.apply(mail.targets);
+    if (simulation.step(1) === 0) return;
+    [this.applied, this.mail] = [mail.action.actionSeq, undefined];
+    mail.ack.resolve(this.result(mail.action));
+  }
+
+  private schedule(): void {
+    const { simulation, ownership } = this;
+    const now = clock();
+    let delay = TICK.watching;
+    // In lockstep it is the owner who moves time, and a program does so at the clock's pace.
+    if (!ownership.paused && (!this.lockstep || simulation.program)) {
+      this.origin ??= now - simulation.time;
+      const ahead = this.origin + simulation.time - now;
+      delay = this.mail ? ahead : ahead + Math.max(TICK.running, simulation.descriptor.timestep);
+    } else if (!ownership.lease) {
+      return;
+    }
+    if (this.timer && this.timer.due <= now + Math.max(delay, 0)) return;
+    clearTimeout(this.timer?.id);
+    const tick = () => {
+      this.timer = undefined;
+      this.turn();
+    };
+    this.timer = { id: setTimeout(tick, Math.ceil(1000 * Math.max(delay, 0))), due: now + delay };
+  }
+
+  private stopped(): void {
+    const overdue = this.simulation.program?.waiting ?? false;
+    this.origin = null;
+    this.refuseMail(this.ownership.ended());
+    this.stepping?.resume?.();
+    try {
+      this.simulation.stop();
+    } catch {
+      // Physics too broken to stop is paused all the same, and says so again when it is next used.
+    }
+    this.around.stopped(overdue);
+  }
+
+  private refuseMail(error: RuntimeError): void {
+    this.mail?.ack.reject(error);
+    this.mail = undefined;
+  }
+
+  private fail(cause: Error): RuntimeError {
+    const error = new RuntimeError("DISCONNECTED", `The simulation has stopped until it is reset. ${cause.message}`);
+    this.refuseMail(error);
+    if (!this.ownership.fault) this.ownership.fail(cause.message);
+    return error;
+  }
+}

@@ -1,0 +1,112 @@
+/** A robot's time, targets and pushes, with the descriptor's controller in the physics loop if it has one. */
+import { RuntimeError, type Values } from "../link/backend";
+import type { Descriptor, Push } from "../protocol";
+import { Cadence } from "./cadence";
+import { atRest, checkAction, clamp, toValues, toVector, type Vector } from "./interpreter";
+import type { Physics } from "./physics";
+
+/** A controller that is handed its memory, so that an answer which is thrown away leaves no trace. */
+export interface Controller {
+  /** In steps. */
+  period: number;
+  /** `memory` is null after a reset. */
+  act(observation: Vector, command: Vector, memory: Float32Array | null): Promise<[Vector, Float32Array]>;
+}
+
+export class Simulation {
+  steps = 0;
+  /** The action in force, in the descriptor's channels. */
+  targets: Values = {};
+  /** An owner that the physics waits for. */
+  program?: Cadence;
+  /** Called when a controller has answered, or has failed. */
+  onAnswer: (fault?: Error) => void = () => {};
+  private inLoop?: Cadence;
+  private pushSteps = 0;
+
+  constructor(
+    readonly descriptor: Descriptor,
+    readonly physics: Physics,
+    private readonly controller?: Controller,
+  ) {}
+
+  get time(): number {
+    return this.steps * this.descriptor.timestep;
+  }
+
+  validate(values: Values): Vector {
+    const channels = this.descriptor.actionChannels;
+    checkAction(channels, values);
+    const action = toVector(channels, values);
+    return this.controller ? action : this.physics.actions.saturate(action);
+  }
+
+  apply(action: Vector): void {
+    if (!this.controller) this.physics.apply(action);
+    this.targets = toValues(this.descriptor.actionChannels, action);
+  }
+
+  /** Take up to this many steps, and say how many: none while a controller's answer is awaited. */
+  step(substeps: number): number {
+    const cadences = [this.program, this.inLoop].filter((cadence) => cadence != null);
+    let count = Math.min(substeps, this.pushSteps || Infinity);
+    // In this order: the program's answer is the command of the controller in the loop.
+    for (const cadence of cadences) count &&= Math.min(count, cadence.allowance());
+    if (count === 0) return 0;
+    this.physics.step(count);
+    this.steps += count;
+    for (const cadence of cadences) cadence.spend(count);
+    if (this.pushSteps && (this.pushSteps -= count) === 0) this.endPush();
+    return count;
+  }
+
+  measure(): Values {
+    return toValues(this.descriptor.observationChannels, this.physics.readObservation());
+  }
+
+  /** A controller in the loop stays in charge of the joints, or a legged robot would fall. */
+  stop(): void {
+    this.program?.cancel();
+    this.program = undefined;
+    this.inLoop?.cancel();
+    this.endPush();
+    this.apply(atRest(this.descriptor.actionChannels, this.measure()));
+  }
+
+  reset(state: Vector): void {
+    this.physics.setState(state);
+    this.steps = 0;
+    this.stop();
+    if (this.controller) this.inLoop = this.loop(this.controller);
+  }
+
+  push({ body, force, duration }: Push): void {
+    const bodies = this.physics.model.nbody;
+    if (!(body > 0 && body < bodies)) {
+      throw new RuntimeError("INVALID_MESSAGE", `No body ${body} to push; use 1 to ${bodies - 1}.`);
+    }
+    this.physics.setForce(body, force);
+    this.pushSteps = Math.max(1, Math.round(duration / this.descriptor.timestep));
+  }
+
+  private endPush(): void {
+    this.pushSteps = 0;
+    this.physics.setForce(0, []);
+  }
+
+  private loop(controller: Controller): Cadence {
+    const { physics } = this;
+    let memory: Float32Array | null = null;
+    const think = async () => {
+      const command = toVector(this.descriptor.actionChannels, this.targets);
+      const [action, next] = await controller.act(physics.readObservation(), command, memory);
+      return () => {
+        memory = next;
+        physics.apply(physics.actions.saturate(clamp(physics.profile.actions, action)));
+      };
+    };
+    return new Cadence({ period: controller.period, think, fail: (error) => this.onAnswer(error) }, () =>
+      this.onAnswer(),
+    );
+  }
+}
