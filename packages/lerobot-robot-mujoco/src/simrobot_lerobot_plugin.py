@@ -1,6 +1,8 @@
 """`simrobot lerobot`. It lies outside `lerobot_robot_mujoco`, whose import loads LeRobot and torch."""
 
 import argparse
+import os
+import warnings
 from pathlib import Path
 
 from simrobot.hooks import CommandEntry, hookimpl, lazy
@@ -30,4 +32,9 @@ def main(argv: list[str]) -> None:
     )
     demos.add_argument("--cameras", help="as --robot.cameras, such as '{front: {width: 128, height: 96}}'")
     demos.add_argument("--images", action="store_true", help="store lossless images, not video")
-    lazy("lerobot_robot_mujoco.demos:write_demos")(**vars(parser.parse_args(argv)))
+    args = parser.parse_args(argv)
+    # These libraries would bury the progress bar under lines of their own, and read these settings on import.
+    os.environ.setdefault("SVT_LOG", "1")
+    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    warnings.filterwarnings("ignore", "Cannot enable progress bars")
+    lazy("lerobot_robot_mujoco.demos:write_demos")(**vars(args))

@@ -55,7 +55,6 @@ def write_demos(
     root = (root or HF_LEROBOT_HOME / repo_id).expanduser().resolve()
     if root.exists():
         raise ConflictError(f"{root} exists already, and stays as it is; choose another --root or --repo-id.")
-    datasets.disable_progress_bars()
     with closing(MujocoEnv(task, profile, _parse_cameras(cameras), render_mode=None)) as env:
         expert = make_expert(env.descriptor)
         settings = {
@@ -130,8 +129,9 @@ def _record(
         else:
             raise SimRobotError(f"The expert failed {MAX_FAILURES} scenes in a row, from the seed {start}; repair it.")
         shutil.rmtree(draft, ignore_errors=True)
+        # Nothing is decoded here. With no back end named, LeRobot probes for FFmpeg, and complains, each time.
         dataset = LeRobotDataset.create(
-            repo_id, CONTROL_RATE, features, draft, env.features.robot_type, use_videos=not images
+            repo_id, CONTROL_RATE, features, draft, env.features.robot_type, use_videos=not images, video_backend="pyav"
         )
         for frame in frames:
             dataset.add_frame(frame)
@@ -165,6 +165,11 @@ def _merge(partial: Path, root: Path, repo_id: str, record: dict[str, Any]) -> N
     draft = partial / "draft"
     shutil.rmtree(draft, ignore_errors=True)
     folders = [partial / f"seed-{seed}" for seed in record["seeds"]]
-    aggregate_datasets([repo_id] * len(folders), repo_id, folders, draft)
+    # Reading a dataset copies it into this cache, which is otherwise the user's own, and never emptied.
+    datasets.config.HF_DATASETS_CACHE = partial / "cache"
+    # Packing episodes into shared files would rewrite a whole file for each episode.
+    aggregate_datasets(
+        [repo_id] * len(folders), repo_id, folders, draft, concatenate_videos=False, concatenate_data=False
+    )
     (draft / RECORD).write_text(json.dumps(record), encoding="utf-8")
     draft.rename(root)  # Fails, rather than replaces, if a dataset has appeared there meanwhile.
