@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol
 
+from simrobot.errors import PluginError
 from simrobot.plugins import registry
 
 if TYPE_CHECKING:
@@ -27,4 +28,11 @@ class Controller(Protocol):
 
 def make_controller(profile: str, name: str, **options: object) -> Controller:
     """Make a controller from the `simrobot_controllers` hook. `options` are its own, such as `policy=FILE`."""
-    return registry().controller(profile, name).make(**options)
+    try:
+        return registry().controller(profile, name).make(**options)
+    except TypeError as error:
+        if not options:
+            raise
+        raise PluginError(
+            f"The controller {name!r} does not take {sorted(options)} ({error}); leave it out."
+        ) from error
