@@ -35,7 +35,12 @@ class Setup:
     conditions: Conditions = Conditions()  # noqa: RUF009  (frozen)
 
     def make_controller(self) -> Controller:
-        return make_controller("go2", self.controller, **({"policy": self.policy} if self.policy else {}))
+        try:
+            return make_controller("go2", self.controller, **({"policy": self.policy} if self.policy else {}))
+        except SimRobotError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise ControllerError(f"the controller raised {error!r}") from error
 
 
 def to_steps(seconds: float) -> int:
@@ -71,7 +76,7 @@ class Simulation:
         try:
             self._period = to_steps(controller.period)
             controller.reset(self._observe())
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise ControllerError(f"the controller raised {error!r}") from error
         if self._period < 1 or not math.isclose(self._period * plant.TIMESTEP, controller.period):
             raise ControllerError(f"its period, {controller.period} s, is not a multiple of {plant.TIMESTEP} s")
@@ -118,7 +123,7 @@ class Simulation:
     def _act(self, command: Vector) -> Vector:
         try:
             action = np.asarray(self.controller.act(self._observe(), command.copy()), np.float64)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise ControllerError(f"the controller raised {error!r}") from error
         if action.shape != self._ctrl.shape:
             raise ControllerError(f"the controller returned the shape {action.shape}, not {self._ctrl.shape}")

@@ -11,7 +11,7 @@ from simrobot_go2 import layout, plant
 from simrobot_go2.mpc.gait import Gait, swing_point
 from simrobot_go2.mpc.horizon import Horizon
 from simrobot_go2.mpc.qp import Solver
-from simrobot_go2.mpc.reference import Motion, Reference
+from simrobot_go2.mpc.reference import Motion, Reference, within
 from simrobot_go2.mpc.robot import Robot
 from simrobot_go2.mpc.tuning import Tuning
 
@@ -41,13 +41,22 @@ class Mpc:
         robot = self.robot
         self.solver = Solver(robot.mass, robot.inertia, self.tuning)
         self._fallbacks = 0
-        self.anchor(observation)
+        self._anchor(observation)
 
-    def anchor(self, observation: Vector) -> None:
-        """Take the robot as it is now: no remembered drift, and the gait starting afresh."""
+    def take_over(self, observation: Vector, swinging_pair: int) -> None:
+        """Carry on from another controller's motion, starting with a step of this pair in `gait.PAIRS`."""
+        self._anchor(observation)
+        self.reference.velocity_h, self.reference.turn_rate = self.motion.velocity_h, self.motion.spin_h[2]
+        self.reference.height = self.motion.height
+        self._calm_for = 0.0
+        self.gait.start(swinging_pair)
+        self._lift_off()
+
+    def _anchor(self, observation: Vector) -> None:
+        """Take the robot as it is now, with no remembered drift."""
         self.robot.measure(observation)
         self.motion = Motion.of(self.robot, observation)
-        self.reference = Reference(self.motion, self.tuning, self.robot.height - self.tuning.crouch)
+        self.reference = Reference(self.motion, self.tuning, self.robot.height)
         self.gait = Gait(self.tuning.step_time)
         self.forces_w = np.zeros((4, 3))
         self._ticks, self._calm_for, self._recovering = _PLAN_EVERY, math.inf, False
@@ -60,18 +69,22 @@ class Mpc:
             self.period, observation[layout.FOOT_FORCES].tolist(), stepping=self._calm_for < _SETTLE
         )
         if changed and self.gait.progress == 0:
-            feet = self.robot.feet_w.tolist()
-            self._lifted_w = {leg: (complex(*feet[leg][:2]), feet[leg][2]) for leg in self.gait.swinging}
+            self._lift_off()
         if changed or self._ticks >= _PLAN_EVERY:
             self._plan(observation, command)
             self._ticks = 0
         self._ticks += 1
         return self._servo_targets(observation)
 
+    def _lift_off(self) -> None:
+        feet = self.robot.feet_w.tolist()
+        self._lifted_w = {leg: (complex(*feet[leg][:2]), feet[leg][2]) for leg in self.gait.swinging}
+
     def _plan(self, observation: Vector, command: Vector) -> None:
         forward, left, turn_rate, trot = command.tolist()
         self.motion = motion = Motion.of(self.robot, observation)
         self.reference.advance(self._ticks * self.period, motion, complex(forward, left), turn_rate)
+        self.reference.adjust_height(self._ticks * self.period, motion, stepping=self.gait.pair is not None)
         self._time_steps(trot > 0.5)
 
         horizon = Horizon(self.robot, motion, self.reference, self.gait, self.tuning)
@@ -99,9 +112,8 @@ class Mpc:
         disturbed = self._recovering or error > (_SHOVED if self.gait.pair is None else _CALM)
         self._calm_for = 0.0 if trot or disturbed or not in_place else self._calm_for + self._ticks * self.period
 
-        hurry = (1 + tuning.hurry * max(error - _CALM, 0)) * (tuning.recovery_hurry if self._recovering else 1)
-        rate = max(hurry / tuning.step_time, abs(motion.velocity_h) / tuning.longest_step)
-        self.gait.step_time = max(1 / rate, tuning.shortest_step)
+        rate = max(1 / tuning.step_time, abs(motion.velocity_h) / tuning.longest_step)
+        self.gait.step_time = tuning.recovery_step if self._recovering else max(1 / rate, tuning.shortest_step)
 
     def _servo_targets(self, observation: Vector) -> Vector:
         robot, gait, tuning = self.robot, self.gait, self.tuning
@@ -110,9 +122,15 @@ class Mpc:
         targets_w = np.array([robot.feet_w, robot.feet_w])
         stiffness = np.zeros(12)
         for leg in gait.swinging:
-            path = self._lifted_w[leg], self._footholds_w[leg]
-            targets_w[0, leg] = swing_point(*path, gait.progress, tuning)
-            targets_w[1, leg] = swing_point(*path, gait.progress + ahead / gait.step_time, tuning)
+            (now, now_z), (later, later_z) = (
+                swing_point(self._lifted_w[leg], self._footholds_w[leg], progress, tuning)
+                for progress in (gait.progress, gait.progress + ahead / gait.step_time)
+            )
+            # A leg that cannot keep up must still keep its height, so its target waits for it.
+            foot = complex(*robot.feet_w[leg, :2].tolist())
+            waiting = foot + within(now - foot, tuning.leash)
+            later = waiting + within(later - now, tuning.swing_speed * ahead)
+            targets_w[:, leg] = (waiting.real, waiting.imag, now_z), (later.real, later.imag, later_z)
             stiffness[3 * leg : 3 * leg + 3] = plant.KP + tuning.swing_stiffness
         targets_w -= observation[layout.POSITION]
         targets_w[1] -= ahead * observation[layout.VELOCITY]

@@ -54,9 +54,9 @@ class Gait:
 
 def swing_point(
     start: tuple[complex, float], end: tuple[complex, float], progress: float, tuning: Tuning
-) -> tuple[float, float, float]:
+) -> tuple[complex, float]:
     """Where the foot is on its way between two (ground point, height) pairs. It leaves and lands at rest."""
-    across, up = min(progress / tuning.arrival, 1.0), min(progress, 1.0)
-    point = start[0] + across * across * (3 - 2 * across) * (end[0] - start[0])
-    height = start[1] + up * up * (3 - 2 * up) * (end[1] - start[1]) + tuning.lift * math.sin(math.pi * up) ** 2
-    return point.real, point.imag, height
+    progress = min(progress, 1.0)
+    eased = progress * progress * (3 - 2 * progress)
+    arch = tuning.lift * math.sin(math.pi * progress) ** 2
+    return start[0] + eased * (end[0] - start[0]), start[1] + eased * (end[1] - start[1]) + arch

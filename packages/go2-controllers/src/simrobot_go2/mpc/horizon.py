@@ -47,8 +47,10 @@ class Horizon:
         """Where these feet land at this time: under the hip at mid-stance, and further out to catch any excess."""
         tuning, stance = self.tuning, self.gait.step_time / 2
         (moved, velocity, turn), (drifted, excess) = self.course(time), self.excess(time)
-        lean = -1j * self.reference.turn_rate * velocity * self.robot.height / self.robot.gravity
-        offset = ((velocity + excess) * stance + tuning.capture_gain * excess + lean) / turn
+        acceleration = self.reference.acceleration_h * turn + 1j * self.reference.turn_rate * velocity
+        lean = -acceleration * self.reference.height / self.robot.gravity
+        correction = tuning.capture_gain * excess + tuning.drift_gain * self.reference.drift_h
+        offset = ((velocity + excess) * stance + correction + lean) / turn
         if abs(offset) > tuning.reach:
             offset *= tuning.reach / abs(offset)
         ahead = cmath.rect(1, self.reference.turn_rate * stance)
@@ -56,7 +58,7 @@ class Horizon:
         for leg in legs:
             shoulder = self.robot.shoulders_h[leg]
             left = math.copysign(1, shoulder.imag)
-            outward = max(left * offset.imag + tuning.stance_width, -tuning.inward_reach)
+            outward = max(left * offset.imag, -tuning.inward_reach)
             points.append(moved + drifted + turn * (shoulder * ahead + complex(offset.real, left * outward)))
         return points
 
@@ -64,19 +66,19 @@ class Horizon:
         """The problem, and the legs of its first knot's contacts."""
         motion, reference = self.motion, self.reference
         standing = [leg for leg in range(4) if leg not in self.gait.swinging]
-        durations, knots, levers, errors, time = [], [], [], [], 0.0
+        durations, knots, levers, waypoints, time = [], [], [], [], 0.0
         for knot, (duration, feet) in enumerate(self._knots([motion.feet_h[leg] for leg in standing])):
             centre = self.course(time + duration / 2)[0] + self.excess(time + duration / 2)[0]
             for foot in feet:
                 knots.append(knot)
-                levers += (foot.real - centre.real, foot.imag - centre.imag, -motion.height)
+                levers.append((foot.real - centre.real, foot.imag - centre.imag, -motion.height))
             time += duration
             moved, velocity, _ = self.course(time)
             durations.append(duration)
-            errors += (moved.real, moved.imag, velocity.real, velocity.imag)
+            waypoints.append((moved.real, moved.imag, velocity.real, velocity.imag))
 
-        spans, course = np.array(durations), np.array(errors).reshape(-1, 4)
-        drift, rise = reference.drift_h, motion.height - self.robot.height + self.tuning.crouch
+        spans, course = np.array(durations), np.array(waypoints)
+        drift, rise = reference.drift_h, motion.height - reference.height
         pose = np.array([motion.roll, motion.pitch, reference.yaw_drift, drift.real, drift.imag, rise])
         spin = motion.spin_h
         rate = [spin[0], spin[1], spin[2] - reference.turn_rate, motion.velocity_h.real, motion.velocity_h.imag]
@@ -85,9 +87,7 @@ class Horizon:
         pose_errors[:, 3:5] -= course[:, :2]
         rate_errors[:, 3:5] -= course[:, 2:]
         gravity = self.robot.gravity + reference.sag
-        return Problem(
-            spans, np.array(knots), np.array(levers).reshape(-1, 3), pose_errors, rate_errors, gravity
-        ), standing
+        return Problem(spans, np.array(knots), np.array(levers), pose_errors, rate_errors, gravity), standing
 
     def _knots(self, standing: list[complex]) -> list[tuple[float, list[complex]]]:
         """Each knot's duration and feet on the ground. Knots end where steps do, so no contact is rounded off."""

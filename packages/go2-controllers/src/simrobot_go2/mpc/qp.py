@@ -29,13 +29,14 @@ from simrobot_go2.mpc.tuning import Tuning
 FORCE_UNIT = 50.0  # N: keeps the unknowns near one
 SETTINGS = {
     "verbose": False,
-    "eps_abs": 1e-4,
-    "eps_rel": 1e-4,
+    "eps_abs": 0.004,  # a fifth of a newton: see the scale of the cost
+    "eps_rel": 1e-7,
     "max_iter": 1000,
     "check_termination": 5,
     "check_dualgap": False,
     "scaling": 0,
-    "rho": 0.3,
+    "rho": 10.0,
+    "alpha": 1.7,
     "adaptive_rho": False,
 }
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3))  # [i, j] is axis i × axis j
@@ -104,9 +105,8 @@ class Solver:
         effort = self._tuning.force_weight * FORCE_UNIT**2 * durations[columns]
         hessian.reshape(-1)[:: 3 * count + 1] += effort
         gradient[2::3] -= effort[::3] * self._shares(problem) / FORCE_UNIT
-        # Dividing by the first knot's duration keeps the solver's tolerance on its force the same as it shrinks.
-        scale = 1 / (effort[0])
-        return hessian * scale, gradient * scale
+        # The least curvature is then about one, so OSQP's tolerance bounds the error of the first knot's forces.
+        return hessian / effort[0], gradient / effort[0]
 
     def constraints(self, count: int) -> tuple[sparse.csc_matrix, Vector]:
         """A and b of A u ≤ b, for this many contacts."""
@@ -122,7 +122,6 @@ class Solver:
             workspace, upper = self._workspaces.get(count) or self._open(count)
             workspace.update(q=gradient, Px=hessian.take(upper))
             result = workspace.solve(raise_error=False)
-            self.iterations = result.info.iter
             if result.info.status_val == osqp.SolverStatus.OSQP_SOLVED:
                 return Plan(FORCE_UNIT * result.x.reshape(count, 3), solved=True)
             if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:

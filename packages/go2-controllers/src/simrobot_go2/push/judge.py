@@ -65,11 +65,7 @@ def run_trial(setup: Setup, trial: Trial) -> Outcome:
 
 
 def _simulate(setup: Setup, trial: Trial, record: _Record) -> str | None:
-    try:
-        controller = setup.make_controller()
-    except Exception as error:
-        raise ControllerError(f"the controller raised {error!r}") from error
-    sim = Simulation(controller, setup.conditions, trial.seed)
+    sim = Simulation(setup.make_controller(), setup.conditions, trial.seed)
     quaternion, velocity_w, reports_rl = sim.data.qpos[3:7], sim.data.qvel[:3], "rl" in sim.status
     trot, walk, push = (to_steps(time) for time in (trial.trot_from, trial.walk_from, trial.instant))
     command = np.zeros(4)

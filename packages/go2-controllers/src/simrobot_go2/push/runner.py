@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from functools import partial
 
 import joblib
@@ -12,7 +13,7 @@ from tqdm import tqdm
 from simrobot.errors import SimRobotError
 from simrobot_go2.push.judge import Outcome, run_trial
 from simrobot_go2.push.trials import Trial
-from simrobot_go2.simulation import Setup
+from simrobot_go2.simulation import ControllerError, Setup
 
 _CONNECT_TIMEOUT = 10  # s
 
@@ -26,8 +27,7 @@ def run_trials(
     progress: bool = True,
 ) -> list[Outcome]:
     """Run on `workers` processes (None: every core; 1: this process), or on the Dask cluster at `scheduler`."""
-    # An unknown name or a bad policy file is the caller's mistake, not a failed trial.
-    setup.make_controller()
+    _check(setup)
     outcomes = _on_cluster(setup, trials, scheduler) if scheduler else _on_cores(setup, trials, workers)
     hidden = None if progress else True  # None: shown on a terminal only
     return list(tqdm(outcomes, desc=setup.controller, total=len(trials), unit="trial", leave=False, disable=hidden))
@@ -52,7 +52,11 @@ def _on_cluster(setup: Setup, trials: Sequence[Trial], scheduler: str) -> Iterat
         raise SimRobotError(f"No Dask scheduler answers at {scheduler} ({error}); check the address.") from None
     with client:
         try:
-            client.submit(_check_worker, setup, pure=False).result()
+            client.wait_for_workers(1, timeout=_CONNECT_TIMEOUT)
+        except TimeoutError:
+            raise SimRobotError(f"The cluster at {scheduler} has no workers; start some with `dask worker`.") from None
+        try:
+            client.submit(_check, setup, pure=False).result()
             for future in client.map(partial(run_trial, setup), trials, pure=False):
                 yield future.result()
         except (ImportError, KilledWorker, SimRobotError) as error:
@@ -62,5 +66,7 @@ def _on_cluster(setup: Setup, trials: Sequence[Trial], scheduler: str) -> Iterat
             ) from None
 
 
-def _check_worker(setup: Setup) -> None:
-    setup.make_controller()
+def _check(setup: Setup) -> None:
+    """An unknown name or a bad policy file is the caller's mistake. A controller's own fault fails its trials."""
+    with suppress(ControllerError):
+        setup.make_controller()

@@ -1,0 +1,44 @@
+"""`simrobot go2 walk`."""
+
+import argparse
+import math
+
+from simrobot_go2.arguments import add_setup_flags, read_setup, within
+
+COMMANDS = ((0.5, 0.0, 0.0), (1.0, 0.0, 0.0), (1.5, 0.0, 0.0), (-0.5, 0.0, 0.0), (0.0, 0.4, 0.0), (0.0, 0.0, 1.5))
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="simrobot go2 walk", description="Measure a controller's tracking, foot slip and cost of transport."
+    )
+    add_setup_flags(parser)
+    parser.add_argument(
+        "--command",
+        type=within(float, -10, 10),
+        nargs=3,
+        action="append",
+        metavar=("X", "Y", "THETA"),
+        help="m/s, m/s and rad/s; may be repeated (default: six commands and a standstill)",
+    )
+    args = parser.parse_args(argv)
+    from simrobot_go2.walking import measure_walk
+
+    setup = read_setup(args)
+    setup.make_controller()  # A wrong name or policy is refused before the table starts.
+    print(f"{'command':<18}{'measured':<24}{'error':>7}{'slip m/s':>10}{'CoT':>7}{'tilt °':>8}{'handovers':>11}")
+    for command in args.command or [(0.0, 0.0, 0.0), *COMMANDS]:
+        walk = measure_walk(setup, (command[0], command[1], command[2]), seed=args.seed)
+        asked = "".join(f"{part:<6g}" for part in command)
+        measured = "fell" if walk.fell else "".join(f"{part:<z8.3f}" for part in walk.velocity)
+        cells = (
+            (walk.error, 7, ".1%"),
+            (walk.slip, 10, ".3f"),
+            (walk.cost_of_transport, 7, ".2f"),
+            (walk.tilt, 8, ".2f"),
+        )
+        figures = "".join(
+            ("-" if math.isnan(value) else format(value, form)).rjust(room) for value, room, form in cells
+        )
+        print(f"{asked}{measured:<24}{figures}{walk.handovers:>11}", flush=True)
+    return 0

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from simrobot.cli import main
+from simrobot_go2.push.report import Report
+
+PUSH = ["go2", "push", "--workers", "1", "--controller"]
+
+
+def test_a_report_has_its_table_controls_json_and_plot(tmp_path, capsys):
+    files = ["--json", str(tmp_path / "r.json"), "--plot", str(tmp_path / "r.png")]
+    assert main([*PUSH, "statue", "--impulses", "5", "60", "--random", "2", "--payload", "1", *files]) == 0
+    printed = capsys.readouterr().out
+    assert "both     all         1/4" in printed
+    assert "no push: FAILED (walk: ended 0.50 m/s off the command)" in printed
+    assert "solver: converged" in printed
+    document = json.loads((tmp_path / "r.json").read_text())
+    assert (document["formatVersion"], document["passed"], document["conditions"]["payload"]) == (1, 1, 1)
+    assert [outcome.passed for outcome in Report.model_validate(document).controls.no_push] == [True, False]
+    assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_existing_file_is_refused_before_any_trial(tmp_path, capsys):
+    (tmp_path / "mine.json").write_text("mine")
+    assert main([*PUSH, "mpc", "--json", str(tmp_path / "mine.json")]) == 1
+    assert "exists" in capsys.readouterr().err
+    assert (tmp_path / "mine.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nobody"], "use one of"),
+        (["mpc", "--policy", "a.onnx"], "does not take"),
+        (["rl", "--policy", "a"], "no such"),
+    ],
+)
+def test_a_wrong_controller_is_one_message(arguments, message, capsys):
+    assert main([*PUSH, *arguments]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flags", ["--impulses nan", "--delay 20", "--random 0", "--seed -1", "--plot a.txt"])
+def test_bad_flags_are_refused(flags, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([*PUSH, "mpc", *flags.split()])
+    assert flags.split()[0] in capsys.readouterr().err.splitlines()[-1]
