@@ -122,8 +122,15 @@ def test_a_joint_starts_within_its_limits(robot, arm, drive):
     assert drive(physics, seconds=0)["shoulder.pos"] == 0.5
 
 
-def test_exporters_zero_limits_leave_a_joint_free_to_turn(robot, arm, drive):
-    physics = robot({"arm.urdf": arm().replace('lower="-1" upper="1.5"', 'lower="0" upper="0"')})
+def test_a_limb_that_hangs_from_a_fixed_base_swings_clear_of_the_floor(robot, arm, drive):
+    urdf = arm().replace('"0 0 1"', '"0 1 0"').replace('xyz="0 0 0.04"', 'xyz="0 0 -0.04" rpy="0 0.5 0"')
+    assert drive(robot({"arm.urdf": urdf}), {"shoulder.pos": 1.4})["shoulder.pos"] == pytest.approx(1.4, abs=0.01)
+
+
+@pytest.mark.parametrize("limits", ['lower="0" upper="0"', 'lower="-1e+16" upper="1e+16"'])
+def test_exporters_ways_to_say_no_limit_are_understood(robot, arm, drive, limits):
+    physics = robot({"arm.urdf": arm().replace('lower="-1" upper="1.5"', limits)})
+    assert physics.profile.actions[0].max == TURN
     assert drive(physics, {"shoulder.pos": 1})["shoulder.pos"] == pytest.approx(1, abs=0.01)
 
 

@@ -84,6 +84,13 @@ def test_collada_units_and_colours_are_kept(robot, arm, sides):
     assert sorted(zip(looks, sides(physics), strict=False)) == [([0, 0, 1], [0.01, 0.02, 0.03]), ([1, 0, 0], BOX)]
 
 
+def test_a_broken_collada_material_loses_no_shape(robot, arm):
+    dae = trimesh.exchange.dae.export_collada([trimesh.creation.box(BOX), trimesh.creation.box([1, 1, 1])])
+    dae, changes = re.subn(rb'(<instance_material [^>]*target=")', rb"\1#gone", dae, count=1)
+    assert changes == 1
+    assert robot({"arm.urdf": arm("a.dae"), "a.dae": dae}).model.mesh_facenum.tolist() == [24]
+
+
 def test_every_object_of_an_obj_is_read_and_may_be_flat(robot, arm, box):
     obj = "mtllib a.mtl\no p\nusemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\no q\nusemtl blue\nv 0 0 1\nf 1 2 4\n"
     urdf = arm("b.stl").replace("b.stl", "a.obj", 1)
@@ -237,6 +244,6 @@ def test_a_small_collada_file_cannot_draw_without_end(robot, arm):
 
 
 def test_impossible_inertias_are_mended(robot, arm):
-    inertial = '<inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="9" ixy="0" ixz="0" iyz="0"/></inertial>'
+    inertial = '<inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="9" ixy="5" ixz="0" iyz="0"/></inertial>'
     model = robot({"arm.urdf": arm().replace("<visual>", inertial + "<visual>")}).model
     assert np.allclose(model.body("upper").inertia, 11 / 3)

@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +39,11 @@ def main(argv: list[str]) -> None:
     relative = os.path.relpath(args.model.parent.resolve() / args.model.name, output.parent.resolve())
     model = ModelFile(path=Path(relative).as_posix(), floating=args.floating)
     profile = open_physics(options).profile.model_copy(update={"model": model})
-    text = _lay_out(profile.model_dump(exclude_defaults=True))
+    text = _lay_out(profile.model_dump(exclude_defaults=True)).encode()
     if output == Path("-"):
-        print(text, end="")
+        sys.stdout.buffer.write(text)
         return
-    write_new(output, text.encode())
+    write_new(output, text)
     print(f"Wrote {output}: {len(profile.actions)} action channels, {len(profile.observations)} observation channels.")
     print(f"Edit it, then run: simrobot serve {shlex.quote(str(output))}")
 

@@ -7,7 +7,7 @@ import io
 import posixpath
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -106,8 +106,7 @@ def _convert(data: bytes, kind: str, label: str, side_files: dict[str, bytes], b
 
     groups: dict[Colour | None, list[trimesh.Trimesh]] = {}
     try:
-        # With a mapping as its resolver, trimesh has no way to the disk.
-        scene = trimesh.load_scene(io.BytesIO(data), file_type=kind[1:], resolver=side_files, process=False)
+        scene = _scene(data, kind, side_files)
         for node in scene.graph.nodes_geometry:
             transform, name = scene.graph[node]
             mesh = scene.geometry[name]
@@ -123,6 +122,20 @@ def _convert(data: bytes, kind: str, label: str, side_files: dict[str, bytes], b
     if not parts:
         raise IncompatibleModelError(f"{label} holds no triangles that can be read; export it again.")
     return parts
+
+
+def _scene(data: bytes, kind: str, side_files: dict[str, bytes]) -> trimesh.Scene:
+    import trimesh
+
+    # With a mapping as its resolver, trimesh has no way to the disk.
+    load = partial(trimesh.load_scene, file_type=kind[1:], resolver=side_files, process=False)
+    if kind != ".dae":
+        return load(io.BytesIO(data))
+    try:
+        return load(io.BytesIO(data), ignore_broken=False)
+    except Exception:
+        # Told to ignore faults, pycollada drops each shape whose material is broken. Drop the materials instead.
+        return load(io.BytesIO(re.sub(rb"(?s)<bind_material>.*?(?:</bind_material>|\Z)", b"", data)))
 
 
 def _colour(visual: Any) -> Colour | None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 import mujoco
-import numpy as np
 
 from simrobot.importer.document import Element
+from simrobot.importer.staging import reach
 
 # By joint type: the error at which a servo gives its whole effort (rad, m), and the speed where none is stated.
 _BAND = {"revolute": 0.05, "continuous": 0.05, "prismatic": 0.005}
@@ -21,12 +21,14 @@ def add_servos(spec: mujoco.MjSpec, model: mujoco.MjModel, urdf: Element) -> Non
     joints = {joint.get("name"): joint for joint in urdf.all("joint") if joint.get("type") in _BAND}
     interfaces = _interfaces(urdf)
     carries = _carries_joints(model)
+    # Where no effort is stated: twice what it takes to hold the whole robot at the end of its longest limb.
+    ample, lever = 2 * _GRAVITY * max(0.1, model.body_mass.sum()), max(0.1, reach(model))
     for joint in spec.joints:
         if joint.name not in joints:
             continue
         element = joints[joint.name]
         kind = element.get("type")
-        effort = _limit(element, "effort") or _ample_effort(model, kind)
+        effort = _limit(element, "effort") or ample * (1 if kind == "prismatic" else lever)
         speed = _limit(element, "velocity") or _SPEED[kind]
         stiffness = effort / _BAND[kind]
         joint.armature = stiffness / _BANDWIDTH**2
@@ -38,7 +40,7 @@ def add_servos(spec: mujoco.MjSpec, model: mujoco.MjModel, urdf: Element) -> Non
         stated = interfaces.get(joint.name, "")
         wheel = kind == "continuous" and not carries[model.jnt_bodyid[model.joint(joint.name).id]]
         if "position" not in stated and ("velocity" in stated or wheel):
-            servo.set_to_velocity(kv=joint.armature * 2 * _BANDWIDTH)
+            servo.set_to_velocity(kv=joint.armature / model.opt.timestep)
             servo.ctrlrange = [-speed, speed]
         else:
             servo.set_to_position(kp=stiffness, dampratio=1)
@@ -55,15 +57,6 @@ def _limit(joint: Element, name: str) -> float:
     """Zero where the file gives nothing that can be used, as CAD exporters do."""
     value = max((limit.number(name) for limit in joint.all("limit")), default=0.0)
     return value if 0 < value < math.inf else 0.0
-
-
-def _ample_effort(model: mujoco.MjModel, kind: str) -> float:
-    """Twice what it takes to hold the whole robot, at the full length of its longest limb."""
-    reach = np.linalg.norm(model.body_pos, axis=1)
-    for body in range(1, model.nbody):
-        reach[body] += reach[model.body_parentid[body]]
-    lever = 1.0 if kind == "prismatic" else max(0.1, (reach + np.linalg.norm(model.body_ipos, axis=1)).max())
-    return float(2 * _GRAVITY * max(0.1, model.body_mass.sum()) * lever)
 
 
 def _carries_joints(model: mujoco.MjModel) -> list[bool]:

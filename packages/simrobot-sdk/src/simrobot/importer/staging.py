@@ -6,6 +6,7 @@ import logging
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from simrobot.importer import pose
 
@@ -44,9 +45,9 @@ def stage_urdf(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
     for first, second in _overlapping(model, data):
         spec.add_exclude(bodyname1=model.body(first).name, bodyname2=model.body(second).name)
     if (free := np.flatnonzero(model.jnt_type == _FREE)).size:
-        data.qpos[model.jnt_qposadr[free[0]] + 2] -= _lowest(model, data, 0)
+        data.qpos[model.jnt_qposadr[free[0]] + 2] -= _lowest(model, data)
     else:
-        spec.geom(_FLOOR).pos[2] = min(0.0, _lowest(model, data, _CLEARANCE))
+        spec.geom(_FLOOR).pos[2] = _floor_under_fixed(model, data)
     spec.add_key(name="home", qpos=data.qpos)
 
 
@@ -60,7 +61,7 @@ def catch_fall(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
         model = spec.compile()
         data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
-        spec.geom(_FLOOR).pos[2] = min(0.0, _lowest(model, data, 0))
+        spec.geom(_FLOOR).pos[2] = min(0.0, _lowest(model, data))
 
 
 def _add_floor(spec: mujoco.MjSpec) -> None:
@@ -93,8 +94,24 @@ def _overlapping(model: mujoco.MjModel, data: mujoco.MjData) -> list[tuple[int, 
     return sorted(pairs)
 
 
-def _lowest(model: mujoco.MjModel, data: mujoco.MjData, clearance: float) -> float:
-    """The height of the robot's lowest point, with `clearance` taken off for links that move."""
+def reach(model: mujoco.MjModel) -> float:
+    """In m: no part of the robot gets much farther than this from the origin by turning its joints."""
+    chain = np.linalg.norm(model.body_pos, axis=1)
+    for body in range(1, model.nbody):
+        chain[body] += chain[model.body_parentid[body]]
+    shapes = chain[model.geom_bodyid] + np.linalg.norm(model.geom_pos, axis=1) + model.geom_rbound
+    return float(max(shapes.max(), (chain + np.linalg.norm(model.body_ipos, axis=1)).max()))
+
+
+def _floor_under_fixed(model: mujoco.MjModel, data: mujoco.MjData) -> float:
+    """An arm stands on its floor. A robot whose limbs hang below its base gets room to swing them."""
+    moves = model.body_weldid[model.geom_bodyid] > 0
+    base, limbs = min(0.0, _lowest(model, data, ~moves)), _lowest(model, data, moves)
+    return -reach(model) if limbs < base - 0.1 * reach(model) else min(base, limbs - _CLEARANCE)
+
+
+def _lowest(model: mujoco.MjModel, data: mujoco.MjData, among: NDArray[np.bool_] | None = None) -> float:
+    """The height of the lowest point of the robot, or of the geoms `among`."""
     floor = model.geom(_FLOOR).id
 
     def height(geom: int) -> float:
@@ -105,5 +122,5 @@ def _lowest(model: mujoco.MjModel, data: mujoco.MjData, clearance: float) -> flo
             (model.mesh_vert[start : start + count] @ data.geom_xmat[geom, 6:]).min() + data.geom_xpos[geom, 2]
         )
 
-    moves = model.body_weldid[model.geom_bodyid] > 0
-    return min((height(g) - clearance * bool(moves[g]) for g in range(model.ngeom) if g != floor), default=0.0)
+    geoms = range(model.ngeom) if among is None else np.flatnonzero(among).tolist()
+    return min((height(geom) for geom in geoms if geom != floor), default=0.0 if among is None else np.inf)

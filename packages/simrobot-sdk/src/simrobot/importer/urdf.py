@@ -7,6 +7,8 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
+import numpy as np
+
 from simrobot.importer import limits, mjcf, sizes
 from simrobot.importer.bundle import Bundle
 from simrobot.importer.document import Element, parse
@@ -15,6 +17,7 @@ from simrobot.importer.files import Files, folders_above, suffix
 # Links with no inertia, or an impossible one, are common. The file's own <mujoco> element may override these.
 _COMPILER = {"balanceinertia": "true", "boundmass": "1e-6", "boundinertia": "1e-9", "fusestatic": "false"}
 _OPTION = {"integrator": "implicitfast"}
+_NO_LIMIT = 1e6  # rad or m. Exporters write a range of zero, or one like ±1e16, for a joint that has none.
 
 
 def rewrite(bundle: Bundle, root: Element, path: str, floating: bool) -> Element:
@@ -35,9 +38,10 @@ def rewrite(bundle: Bundle, root: Element, path: str, floating: bool) -> Element
         element.children = [child for child in element.children if child.tag not in ("include", "texture")]
     for link in robot.all("link"):
         link.children = [new for old in link.children for new in _shapes(bundle, old, path, paths)]
+    for inertia in robot.all("link", "inertial", "inertia"):
+        _mend_inertia(inertia)
     for joint in robot.all("joint"):
-        if joint.get("type") == "fixed":
-            joint.children = [child for child in joint.children if child.tag not in ("mimic", "axis", "limit")]
+        _mend_joint(joint)
     _root_link(robot, floating)
     return robot
 
@@ -47,6 +51,25 @@ def _merge(own: Element, tag: str, defaults: dict[str, str], forced: dict[str, s
     attributes = {key: value for element in stated for key, value in element.attributes.items()}
     children = [child for element in stated for child in element.children]
     return replace(stated[0] if stated else Element(tag), attributes=defaults | attributes | forced, children=children)
+
+
+def _mend_inertia(inertia: Element) -> None:
+    """Drop products of inertia that no body could have. MuJoCo mends the moments."""
+    matrix = np.array([[inertia.number("i" + "".join(sorted(a + b))) for b in "xyz"] for a in "xyz"])
+    if np.isfinite(matrix).all() and np.linalg.eigvalsh(matrix)[0] < 1e-14:
+        inertia.attributes |= {f"i{a}{a}": str(max(inertia.number(f"i{a}{a}"), 1e-9)) for a in "xyz"}
+        inertia.attributes |= {"ixy": "0", "ixz": "0", "iyz": "0"}
+
+
+def _mend_joint(joint: Element) -> None:
+    if joint.get("type") == "fixed":
+        joint.children = [child for child in joint.children if child.tag not in ("mimic", "axis", "limit")]
+    for limit in joint.all("limit"):
+        lower, upper = limit.number("lower"), limit.number("upper")
+        if joint.get("type") == "continuous" or lower == upper == 0 or upper - lower > _NO_LIMIT:
+            limit.attributes = {key: value for key, value in limit.attributes.items() if key not in ("lower", "upper")}
+        elif not lower < upper:  # MuJoCo would drop the limits and go on.
+            raise limit.fault('its lower is not below its upper; correct them, or make the joint type="fixed".')
 
 
 def _refuse_xacro(root: Element) -> None:
@@ -73,9 +96,6 @@ def _check_tree(root: Element) -> None:
         if child in parents:
             raise joint.fault(f"the link {child!r} has another parent already; remove one, for URDF must be a tree.")
         parents[child] = parent
-        for limit in joint.all("limit") if joint.get("type") in ("revolute", "prismatic") else []:
-            if not limit.number("lower") <= limit.number("upper"):  # MuJoCo would drop the limits without a word.
-                raise limit.fault("its lower is not below its upper; swap them.")
         for mimic in joint.all("mimic") if joint.get("type") != "fixed" else []:
             leader = joints.get(mimic.get("joint"), joint)
             if leader is joint or leader.get("type") not in ("revolute", "continuous", "prismatic"):

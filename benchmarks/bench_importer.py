@@ -1,0 +1,107 @@
+"""From a model file to its first observation, and how time and memory grow with the model.
+
+Each run is a new process, as a user's is. The SO-101 files come from the folder in SIMROBOT_ASSETS.
+"""
+
+import copy
+import json
+import os
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+from report import figure, finish
+
+RUNS = 3
+SERVED = """
+import sys, time, simrobot
+with simrobot.launch(sys.argv[1]) as robot:
+    robot.observe()
+    print(time.monotonic())
+"""
+BARE = """
+import sys, time, mujoco
+model = mujoco.MjModel.from_xml_path(sys.argv[1])
+mujoco.mj_forward(model, mujoco.MjData(model))
+print(time.monotonic())
+"""
+# Imports come first, or their fixed cost would hide the growth.
+GROWTH = """
+import json, resource, sys, time
+import psutil, simrobot.importer.loader
+from simrobot.robots import RobotOptions, open_physics
+before, start = psutil.Process().memory_info().rss, time.process_time()
+physics = open_physics(RobotOptions(sys.argv[1]))
+physics.describe(), physics.read_observation()
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps([time.process_time() - start, peak - before, physics.model.nbody - 1, physics.model.nmeshface]))
+"""
+
+
+def run(script: str, model: Path) -> str:
+    return subprocess.run([sys.executable, "-c", script, model], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def seconds(script: str, model: Path) -> float:
+    """The median time from starting Python to the instant that the script prints."""
+    times = []
+    for _ in range(RUNS):
+        start = time.monotonic()
+        times.append(float(run(script, model)) - start)
+    return sorted(times)[RUNS // 2]
+
+
+def arms(urdf: Path, count: int, folder: Path) -> Path:
+    """`count` arms side by side on one root. Each has meshes of its own, so that nothing can be shared."""
+    source, robot = ElementTree.parse(urdf).getroot(), ElementTree.Element("robot", name="arms")
+    robot.extend(source.findall("material"))
+    for arm in range(count):
+        shutil.copytree(urdf.parent / "assets", folder / f"{arm}/assets", copy_function=shutil.copyfile)
+        for mesh in (folder / f"{arm}/assets").iterdir():
+            with mesh.open("r+b") as file:
+                file.write(struct.pack("i", arm))  # in the STL's free-text header
+        for part in copy.deepcopy(source.findall("link") + source.findall("joint")):
+            part.set("name", f"{arm} {part.get('name')}")
+            for end in part.findall("parent") + part.findall("child"):
+                end.set("link", f"{arm} {end.get('link')}")
+            for shape in part.iter("mesh"):
+                shape.set("filename", f"{arm}/{shape.get('filename')}")
+            robot.append(part)
+        if arm:
+            mount = ElementTree.SubElement(robot, "joint", name=f"mount {arm}", type="fixed")
+            ElementTree.SubElement(mount, "parent", link="0 base_link")
+            ElementTree.SubElement(mount, "child", link=f"{arm} base_link")
+            ElementTree.SubElement(mount, "origin", xyz=f"0 {0.3 * arm} 0")
+    ElementTree.ElementTree(robot).write(folder / "arms.urdf")
+    return folder / "arms.urdf"
+
+
+def cost(urdf: Path, count: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as folder:
+        model = arms(urdf, count, Path(folder))
+        return min(json.loads(run(GROWTH, model)) for _ in range(RUNS))
+
+
+def main() -> None:
+    if "SIMROBOT_ASSETS" not in os.environ:
+        sys.exit("Set SIMROBOT_ASSETS to the folder that holds so101/.")
+    urdf = Path(os.environ["SIMROBOT_ASSETS"], "so101", "so101_new_calib.urdf")
+    for model in (urdf, urdf.with_name("scene.xml")):
+        name = f"SO-101 {model.suffix[1:]}: new process to first served observation"
+        figure(name, seconds(SERVED, model), "s", at_most=3, floor=seconds(BARE, model))
+    one, ten = cost(urdf, 1), cost(urdf, 10)
+    for size in (one, ten):
+        figure(f"Import of {size[2]} links, {size[3]:,} triangles: CPU time", size[0], "s")
+        figure(f"Import of {size[2]} links, {size[3]:,} triangles: peak memory", size[1] / 2**20, "MiB")
+    figure("Growth of time at ten times the model", ten[0] / one[0], "x", at_most=10)
+    figure("Growth of memory at ten times the model", ten[1] / one[1], "x", at_most=10)
+    finish()
+
+
+if __name__ == "__main__":
+    main()
