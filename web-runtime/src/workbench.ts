@@ -85,10 +85,11 @@ export class Workbench {
     return this.attempt(async () => this.connection?.ask({ type: "call", call }));
   }
 
-  /** A world-frame force in N. Nothing would come of it while paused, so it plays first. */
-  async push(body: number, force: number[], duration: number): Promise<void> {
+  /** A world-frame force in N. While paused it plays first, unless it is a `renewal`, which would undo a Stop. */
+  async push(body: number, force: number[], duration: number, renewal = false): Promise<void> {
     const { status, robot } = this.state;
-    if (status?.paused && !robot?.descriptor.capabilities.lockstep && !(await this.call({ op: "play" }))) return;
+    const waiting = status?.paused && !robot?.descriptor.capabilities.lockstep;
+    if (waiting && (renewal || !(await this.call({ op: "play" })))) return;
     const scale = Math.min(1, (0.99 * MAX_FORCE) / Math.hypot(...force));
     await this.call({ op: "push", body, force: force.map((part) => part * scale), duration });
   }

@@ -69,6 +69,17 @@ test("a simulation that was playing plays on afterwards", async () => {
   expect(ops()).toEqual(["claim", "act", "release", "play"]);
 });
 
+test("a Stop that crosses the release is not undone", async () => {
+  const { manual, calls, hold, ops } = rig({ paused: false });
+  vi.spyOn(calls, "push").mockImplementation((call) => {
+    if (call.op === "release") manual.halt();
+    return Array.prototype.push.call(calls, call);
+  });
+  await hold(["KeyW"], 100);
+  await hold([], 1200);
+  expect(ops()).toEqual(["claim", "act", "release"]);
+});
+
 test("in lockstep each action is a step of a thirtieth of a second", async () => {
   const { calls, hold } = rig({}, { lockstep: true });
   await hold(["KeyW"], 100);

@@ -23,6 +23,8 @@ export class ManualControl {
   private driving = false;
   /** Input began since the last action, and must not be lost if that action was the lease's last. */
   private fresh = false;
+  /** The simulation was playing at the claim, and the operator has not halted it since. */
+  private playing = false;
 
   constructor(
     private readonly backend: Pick<Backend, "call">,
@@ -54,6 +56,12 @@ export class ManualControl {
     }
   }
 
+  /** The operator stops, pauses or resets: nothing that was asked before may start the simulation again. */
+  halt(): void {
+    this.fresh = this.playing = false;
+    this.sliders.clear();
+  }
+
   private steering(): Input {
     return this.inputRead || performance.now() - this.inputAt > INPUT_LIFE ? NO_INPUT : this.input;
   }
@@ -70,7 +78,7 @@ export class ManualControl {
   private async drive(): Promise<void> {
     const { descriptor, status } = this;
     if (!descriptor || !status || !this.view) return;
-    this.driving = true;
+    [this.driving, this.playing] = [true, !status.paused];
     try {
       while (this.fresh) await this.lease(descriptor, status);
     } catch (error) {
@@ -83,7 +91,7 @@ export class ManualControl {
     }
   }
 
-  private async lease(descriptor: Descriptor, { sessionId, modelEpoch, paused }: Status): Promise<void> {
+  private async lease(descriptor: Descriptor, { sessionId, modelEpoch }: Status): Promise<void> {
     const { modelFingerprint, actionChannels, timestep, capabilities } = descriptor;
     const request = { sessionId, modelEpoch, modelFingerprint };
     const identity = await this.backend.call({ op: "claim", owner: "manual", request });
@@ -114,6 +122,6 @@ export class ManualControl {
       await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
     }
     await this.backend.call({ op: "release", leaseId: identity.leaseId });
-    if (!paused) await this.backend.call({ op: "play" });
+    if (this.playing) await this.backend.call({ op: "play" });
   }
 }

@@ -27,6 +27,7 @@ function start(kind: Kind, address: Address): void {
 }
 
 async function answer(id: number, question: Question): Promise<void> {
+  if (question.type === "call" && ["stop", "pause", "reset"].includes(question.call.op)) manual.halt();
   try {
     const ready = await backend;
     const result = await (question.type === "call" ? ready.call(question.call) : ready.run?.(question.program));

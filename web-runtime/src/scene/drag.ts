@@ -9,7 +9,7 @@ const MAX_PULL = 15;
 const DURATION = 0.25;
 const RENEW = 50;
 
-export type PushBody = (body: number, force: number[], duration: number) => void;
+export type PushBody = (body: number, force: number[], duration: number, renewal: boolean) => void;
 
 export class Drag {
   private readonly ray = new THREE.Raycaster();
@@ -49,7 +49,7 @@ export class Drag {
     this.aim(event);
     if (!this.grip.moved) {
       this.grip.moved = true;
-      this.pull();
+      this.pull(false);
     }
     this.changed();
   }
@@ -79,11 +79,11 @@ export class Drag {
     return [from, this.ray.ray.intersectPlane(plane, new THREE.Vector3()) ?? from];
   }
 
-  private pull(): void {
+  private pull(renewal = true): void {
     const ends = this.arrow();
     if (!this.grip || !ends) return;
     const pull = ends[1].clone().sub(ends[0]).multiplyScalar(STIFFNESS).clampLength(0, MAX_PULL);
-    this.push(this.grip.id, pull.multiplyScalar(this.grip.mass).toArray(), DURATION);
+    this.push(this.grip.id, pull.multiplyScalar(this.grip.mass).toArray(), DURATION, renewal);
   }
 
   private aim({ clientX, clientY }: PointerEvent): void {

@@ -40,7 +40,7 @@ export class Orbit {
     box.getCenter(this.controls.target);
     this.camera.position
       .set(0.55, -0.75, 0.38)
-      .setLength(1.55 * this.size)
+      .setLength(1.7 * this.size)
       .add(this.controls.target);
     [this.camera.near, this.camera.far] = [this.size / 50, this.size * 200];
     [this.controls.minDistance, this.controls.maxDistance] = [this.size / 10, this.size * 30];

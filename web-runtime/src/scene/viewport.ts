@@ -4,10 +4,9 @@ import type { View } from "../protocol";
 import { Drag, type PushBody } from "./drag";
 import { Marks } from "./marks";
 import { Orbit } from "./orbit";
+import type { Screen } from "./screen";
 import { Layer, type World } from "./world";
 
-/** With software WebGL, in ms: between frames while the person acts, and while they only watch. */
-const SOFTWARE_PERIOD = { acting: 80, watching: 200 };
 const VISIBLE_MOTION = 2e-4; // m, or of a quaternion's part
 
 export interface Display {
@@ -17,53 +16,28 @@ export interface Display {
   cameras: boolean;
 }
 
-/** `?quality=high` or `?quality=low` in the address overrides the guess. */
-function isSoftware(): boolean {
-  const quality = new URLSearchParams(location.search).get("quality");
-  if (quality) return quality === "low";
-  const gl = new OffscreenCanvas(1, 1).getContext("webgl2");
-  const info = gl?.getExtension("WEBGL_debug_renderer_info");
-  const name = String(gl?.getParameter(info ? info.UNMASKED_RENDERER_WEBGL : gl.RENDERER));
-  gl?.getExtension("WEBGL_lose_context")?.loseContext();
-  return /swiftshader|llvmpipe|softpipe|software|basic render/i.test(name);
-}
-
 export class Viewport {
   private driving = false;
-  private readonly renderer: THREE.WebGLRenderer;
   private readonly orbit: Orbit;
   private readonly drag: Drag;
   private readonly marks = new Marks();
-  private readonly resizes = new ResizeObserver(() => this.invalidate(true));
+  private readonly resizes = new ResizeObserver(() => this.screen.request(true));
   private display: Display = { follow: false, hulls: false, contacts: false, cameras: false };
   private world: World | null = null;
   private pushable = false;
   private view?: View;
   private drawn?: View;
-  private drawnAt = -Infinity;
-  private frames = 0;
-  private wait?: { timer: number; due: number };
 
-  /**
-   * Gives null where the browser has no WebGL 2.
-   * Each element beside the canvas that has `data-camera` is filled with that camera's picture.
-   */
-  static create(canvas: HTMLCanvasElement, push: PushBody): Viewport | null {
-    const software = isSoftware();
-    const context = canvas.getContext("webgl2", { alpha: false, antialias: !software });
-    return context && new Viewport(canvas, context, software, push);
-  }
-
-  private constructor(
+  /** Each element beside the canvas that has `data-camera` is filled with that camera's picture. */
+  constructor(
     private readonly canvas: HTMLCanvasElement,
-    context: WebGL2RenderingContext,
-    private readonly software: boolean,
+    private readonly screen: Screen,
     push: PushBody,
   ) {
-    this.renderer = new THREE.WebGLRenderer({ canvas, context });
-    this.renderer.shadowMap.enabled = !this.software;
-    this.renderer.shadowMap.autoUpdate = false;
-    this.renderer.setScissorTest(true);
+    screen.paint = (frame) => this.paint(frame);
+    screen.renderer.shadowMap.enabled = !screen.plain;
+    screen.renderer.shadowMap.autoUpdate = false;
+    screen.renderer.setScissorTest(true);
     // Before the orbit's own listener, which must not see a press on a body.
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button || event.shiftKey || !this.pushable || !this.world || !this.drag.grab(event, this.world)) return;
@@ -72,10 +46,9 @@ export class Viewport {
     });
     canvas.addEventListener("pointermove", (event) => this.drag.move(event));
     canvas.addEventListener("lostpointercapture", () => this.drag.release());
-    canvas.addEventListener("webglcontextrestored", () => this.invalidate(true));
     this.orbit = new Orbit(canvas);
-    this.orbit.controls.addEventListener("change", () => this.invalidate(true));
-    this.drag = new Drag(canvas, this.orbit.camera, push, () => this.invalidate(true));
+    this.orbit.controls.addEventListener("change", () => this.screen.request(true));
+    this.drag = new Drag(canvas, this.orbit.camera, push, () => this.screen.request(true));
     this.resizes.observe(canvas);
   }
 
@@ -83,12 +56,11 @@ export class Viewport {
     this.drag.cancel();
     [this.world, this.pushable, this.view, this.drawn] = [world, pushable, undefined, undefined];
     world?.root.add(this.marks.root);
-    if (this.software) world?.economise();
+    if (this.screen.plain) world?.economise();
   }
 
   setView(view: View): void {
     const { world, drawn } = this;
-    // A push would undo a Stop, since it plays first.
     if (view.observation.paused && this.view && !this.view.observation.paused) this.drag.cancel();
     const first = !this.view;
     this.view = view;
@@ -102,7 +74,7 @@ export class Viewport {
         world.model.tints.map((t) => of.observation.values[t.channel]),
       ].join();
     if (!drawn || moved(view.xpos, drawn.xpos) || moved(view.xquat, drawn.xquat) || looks(view) !== looks(drawn)) {
-      this.invalidate(this.driving);
+      this.screen.request(this.driving);
     }
   }
 
@@ -113,7 +85,7 @@ export class Viewport {
 
   setDisplay(display: Display): void {
     this.display = display;
-    this.invalidate(true);
+    this.screen.request(true);
   }
 
   recentre(): void {
@@ -122,7 +94,7 @@ export class Viewport {
     const { size } = this.orbit;
     const { sun, root } = this.world;
     this.marks.setScale(size);
-    if (!this.software) {
+    if (!this.screen.plain) {
       root.fog = new THREE.Fog(root.background as THREE.Color, 6 * size, 40 * size);
       sun.castShadow = true;
       sun.shadow.mapSize.set(2048, 2048);
@@ -144,33 +116,15 @@ export class Viewport {
     this.setWorld(null, false);
     this.resizes.disconnect();
     this.orbit.controls.dispose();
-    this.renderer.dispose();
+    this.screen.renderer.dispose();
   }
 
-  private invalidate(acting: boolean): void {
-    const period = this.software ? SOFTWARE_PERIOD[acting ? "acting" : "watching"] : 0;
-    const due = this.drawnAt + period;
-    if (this.wait && this.wait.due <= due) return;
-    clearTimeout(this.wait?.timer);
-    const timer = window.setTimeout(() => {
-      this.wait = { timer, due: -Infinity };
-      requestAnimationFrame(() => this.draw());
-    }, due - performance.now());
-    this.wait = { timer, due };
-  }
-
-  private draw(): void {
-    const { world, view, canvas, renderer, display } = this;
+  private paint(frame: DOMRect): boolean {
+    const { world, view, canvas, display } = this;
+    const { renderer } = this.screen;
     const { camera, controls } = this.orbit;
-    this.wait = undefined;
-    if (!world || !view) return;
-    [this.drawn, this.drawnAt] = [view, performance.now()];
-
-    const frame = canvas.getBoundingClientRect();
-    const ratio = this.software ? 1 : Math.min(devicePixelRatio, 2);
-    if (canvas.width !== Math.floor(frame.width * ratio) || canvas.height !== Math.floor(frame.height * ratio)) {
-      renderer.setDrawingBufferSize(frame.width, frame.height, ratio);
-    }
+    if (!world || !view) return false;
+    this.drawn = view;
     camera.aspect = frame.width / frame.height;
     camera.updateProjectionMatrix();
     this.orbit.follow(display.follow ? world.bodies[world.model.base ?? -1]?.position : undefined);
@@ -199,6 +153,6 @@ export class Viewport {
       const box = inset.getBoundingClientRect();
       fill(box, world.camera(inset.dataset.camera!, box.width / box.height));
     }
-    canvas.dataset.frames = String(++this.frames);
+    return true;
   }
 }

@@ -68,12 +68,16 @@ export function Chooser({ bench, catalog, descriptor, busy, floating, setFloatin
           <input type="checkbox" checked={floating} onChange={({ target }) => setFloating(target.checked)} />
           Free a URDF's base from the ground
         </label>
-        <label>
-          Folder <input type="file" ref={(input) => input?.setAttribute("webkitdirectory", "")} onChange={upload} />
-        </label>
-        <label>
-          Zip or files <input type="file" multiple onChange={upload} />
-        </label>
+        <div className="row">
+          <label className="button">
+            Choose a folder
+            <input type="file" ref={(input) => input?.setAttribute("webkitdirectory", "")} onChange={upload} />
+          </label>
+          <label className="button">
+            Choose a zip or files
+            <input type="file" multiple onChange={upload} />
+          </label>
+        </div>
       </div>
     </div>
   );

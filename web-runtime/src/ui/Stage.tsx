@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "react";
+import { Screen } from "../scene/screen";
 import { Viewport, type Display } from "../scene/viewport";
 import type { State, Workbench } from "../workbench";
 import { ContactList } from "./ContactList";
@@ -16,7 +17,8 @@ export function Stage({ bench, state }: { bench: Workbench; state: State }) {
   const drawing = viewport === "failed" ? undefined : viewport;
 
   useEffect(() => {
-    const created = Viewport.create(canvas.current!, (...push) => void bench.push(...push));
+    const screen = Screen.create(canvas.current!);
+    const created = screen && new Viewport(canvas.current!, screen, (...push) => void bench.push(...push));
     setViewport(created ?? "failed");
     return () => created?.dispose();
   }, [bench]);
