@@ -21,7 +21,7 @@ class Bundle:
         self.writer = Writer(files.label(path))
         self._meshes: dict[tuple[str, str, bool], list[tuple[str, Part]]] = {}
         self._copies: set[tuple[str, object]] = set()
-        self._triangles = self._elements = 0
+        self.triangles = self._elements = 0
 
     def xml(self, path: str) -> Element:
         root = parse(self.files.read(path, limits.MAX_XML_BYTES), self.files.label(path))
@@ -58,6 +58,6 @@ class Bundle:
         for name, part in self._meshes[key]:
             if (name, copy) not in self._copies:
                 self._copies.add((name, copy))
-                self._triangles += part.triangles
-        limits.require(self._triangles, limits.MAX_TRIANGLES, f"{element.place}: with this, the model", "triangles")
+                self.triangles += part.triangles
+        limits.require(self.triangles, limits.MAX_TRIANGLES, f"{element.place}: with this, the model", "triangles")
         return [(name, part.rgba) for name, part in self._meshes[key]]

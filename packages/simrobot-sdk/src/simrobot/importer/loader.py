@@ -16,6 +16,8 @@ from simrobot.importer.servos import add_servos
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import MAX_PROFILE_BYTES, Profile
 
+_CACHE_PER_TRIANGLE = 250  # bytes
+
 
 def read(files: Files, path: str, floating: bool) -> tuple[Profile, mujoco.MjSpec]:
     return (_read_profile if suffix(path) == ".json" else _read_model)(files, path, floating)
@@ -49,21 +51,28 @@ def _read_model(files: Files, path: str, floating: bool) -> tuple[Profile, mujoc
         raise UnsupportedError(f"{root.source} is MJCF, and --floating is for URDF; give its base a <freejoint/>.")
     with bundle.writer.explaining():
         if root.tag == "robot":
-            spec = _spec(bundle, urdf.rewrite(bundle, root, path, floating))
-            staging.prepare_urdf(spec, floating)
-            model = _compile(spec, root)
-            staging.stage_urdf(spec, model)
-            add_servos(spec, model, root)
-        else:
-            mjcf.rewrite(bundle, root, path)
-            spec = _spec(bundle, root)
-            model = _compile(spec, root)
-            staging.catch_fall(spec, model)
-        # Only a URDF has gained anything that the profile describes.
-        return generic_profile(spec, spec.compile() if root.tag == "robot" else model), spec
+            spec = _urdf_spec(bundle, root, path, floating)
+            return generic_profile(spec, spec.compile()), spec
+        mjcf.rewrite(bundle, root, path)
+        spec = _spec(bundle, root)
+        model = _compile(spec, root)
+        staging.catch_fall(spec, model)
+        return generic_profile(spec, model), spec
+
+
+def _urdf_spec(bundle: Bundle, root: Element, path: str, floating: bool) -> mujoco.MjSpec:
+    spec = _spec(bundle, urdf.rewrite(bundle, root, path, floating))
+    staging.prepare_urdf(spec, floating)
+    model = _compile(spec, root)
+    staging.stage_urdf(spec, model)
+    add_servos(spec, model, root)
+    return spec
 
 
 def _spec(bundle: Bundle, root: Element) -> mujoco.MjSpec:
+    # A spec is compiled several times, and meshes that overflow MuJoCo's cache are processed anew each time.
+    cache = mujoco.mj_getCache()
+    mujoco.mj_setCacheCapacity(cache, max(mujoco.mj_getCacheCapacity(cache), _CACHE_PER_TRIANGLE * bundle.triangles))
     return mujoco.MjSpec.from_string(bundle.writer.write(root), include=bundle.while_parsing, assets=bundle.assets)
 
 
