@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from functools import cache
+from itertools import product
 
 import gymnasium as gym
 import imageio_ffmpeg
@@ -14,7 +15,7 @@ from gymnasium.utils.env_checker import check_env
 from simrobot.cli import main
 from simrobot.mujoco.env import TaskEnv
 from simrobot_lekiwi import ENV_IDS
-from simrobot_lekiwi.tasks.cube import BIN, CUBE, GRIPPER, IN_BIN
+from simrobot_lekiwi.tasks.cube import BIN, CUBE, CUBE_HALF, GRIPPER, IN_BIN
 from simrobot_lekiwi.tasks.kinematics import arm
 from simrobot_lekiwi.tasks.rollout import run_episode
 
@@ -122,14 +123,17 @@ def test_a_held_cube_slips_under_2_mm_in_ten_seconds_of_hard_driving():
     data, joints, rng = env.physics.data, seen["state"][:5], np.random.default_rng(0)
 
     def in_hand():
-        return (data.site("cube").xpos - data.site("gripper").xpos) @ data.site("gripper").xmat.reshape(3, 3)
+        """The cube's corners in the gripper's frame, so that turning counts as slip too."""
+        cube, gripper = data.site("cube"), data.site("gripper")
+        corners = cube.xpos + list(product([-CUBE_HALF, CUBE_HALF], repeat=3)) @ cube.xmat.reshape(3, 3).T
+        return (corners - gripper.xpos) @ gripper.xmat.reshape(3, 3)
 
     start, slip, path = in_hand(), 0, [data.qpos[:2].copy()]
     for _ in range(10):
         velocity = rng.uniform(-1, 1, 3) * [0.5, 0.5, 2]
         for _ in range(30):
             env.step([*joints, 0, *velocity])
-            slip = max(slip, np.linalg.norm(in_hand() - start))
+            slip = max(slip, np.linalg.norm(in_hand() - start, axis=1).max())
         path.append(data.qpos[:2].copy())
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).sum() > 1
     assert slip < 0.002

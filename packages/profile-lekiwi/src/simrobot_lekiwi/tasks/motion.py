@@ -64,7 +64,7 @@ class ReactiveExpert(ABC):
         """There is nothing to forget."""
 
     def act(self, observation: Vector, task: Vector) -> Vector:
-        return np.minimum(np.maximum(self.decide(Robot(observation), task.tolist()), _LOW), _HIGH)
+        return np.array(self.decide(Robot(observation), task.tolist())).clip(_LOW, _HIGH)
 
     @abstractmethod
     def decide(self, robot: Robot, task: list[float]) -> list[float]:

@@ -8,14 +8,15 @@ from __future__ import annotations
 import cmath
 import math
 
-from simrobot_lekiwi.tasks.cube import BIN, BIN_HALF, BIN_HEIGHT, CUBE, CUBE_HALF, CUBE_QUAT, GRIPPER, IN_BIN, LIFTED
+from simrobot_lekiwi.tasks.cube import BIN, BIN_HALF, BIN_HEIGHT, BIN_WALL, CUBE, CUBE_HALF, CUBE_QUAT, GRIPPER, LIFTED
 from simrobot_lekiwi.tasks.kinematics import clamp
 from simrobot_lekiwi.tasks.motion import STILL, ReactiveExpert, Robot, drive
 
 STANDOFF = 0.30  # m from the base's centre to where the arm works
 HOVER = 0.08  # m: the gripper's height on the way to the cube
-CARRY = LIFTED + 0.015  # m
+CARRY = LIFTED + 0.02  # m
 VERTICAL_STEP = 0.008  # m: how far a target leads the gripper up or down
+GRASP_ABOVE = 0.008  # m over the cube's centre: any lower, the slanted jaw meets its top edge and turns it
 CLEARANCE = 0.006  # m between the fixed finger and the cube while the jaw is open
 OPEN, GRIPPING = 0.62, 0.40  # the gripper channel when open, and the most that it reads on the cube
 JAW_STEP = 0.05
@@ -26,7 +27,7 @@ class PickExpert(ReactiveExpert):
     def decide(self, robot: Robot, task: list[float]) -> list[float]:
         gap = math.dist(task[CUBE], task[GRIPPER])
         stalled = robot.opening < GRIPPING and abs(robot.jaw_speed) < 0.1
-        if gap < CUBE_HALF and (stalled or task[CUBE][2] > CUBE_HALF + 0.002):
+        if gap < CUBE_HALF + 0.003 and (stalled or task[CUBE][2] > CUBE_HALF + 0.002):
             return self.carry(robot, task)
         return self.fetch(robot, task)
 
@@ -43,7 +44,7 @@ class PickExpert(ReactiveExpert):
         clearance = CLEARANCE * max(robot.opening - GRIPPING, 0) / (OPEN - GRIPPING)
         spot = cube - cmath.rect(clearance, jaw_bearing + twist)
         miss = abs(spot - robot.locate(*task[GRIPPER][:2])) + CUBE_HALF * abs(twist)
-        grasp_height, height = task[CUBE][2] + 0.001, task[GRIPPER][2]
+        grasp_height, height = task[CUBE][2] + GRASP_ABOVE, task[GRIPPER][2]
         around = height < grasp_height + 0.003 and miss < 0.008
         ready = around or robot.opening > OPEN - 0.05
         goal_height = grasp_height if around else _funnel(miss, grasp_height, HOVER) if ready else HOVER
@@ -80,8 +81,7 @@ class PickExpert(ReactiveExpert):
 
 class PlaceExpert(PickExpert):
     def decide(self, robot: Robot, task: list[float]) -> list[float]:
-        *cube, height = task[CUBE]
-        if math.dist(cube, task[BIN]) > BIN_HALF or height > IN_BIN + 0.004:
+        if math.dist(task[CUBE][:2], task[BIN]) > BIN_HALF or _underside(task) > BIN_WALL + 0.005:
             return super().decide(robot, task)
         joints = self.lift(robot, task) if robot.opening > GRIPPING + 0.08 else robot.joints
         return [*joints, self.jaw(robot, OPEN - 0.05), *STILL]
@@ -90,7 +90,7 @@ class PlaceExpert(PickExpert):
         bin_b, jaw = robot.locate(*task[BIN]), self.jaw(robot, 0)
         if abs(bin_b - STANDOFF) < 0.03:
             miss = math.dist(task[GRIPPER][:2], task[BIN]) - 0.01
-            bottom = IN_BIN + 0.002 + task[GRIPPER][2] - task[CUBE][2]
+            bottom = BIN_WALL + 0.002 + task[GRIPPER][2] - _underside(task)
             joints = self.move(robot, task, bin_b, _funnel(miss, bottom, CARRY), robot.joints[4])
             return [*joints, jaw, *self.approach(bin_b)]
         high = task[CUBE][2] > BIN_HEIGHT + CUBE_HALF
@@ -100,6 +100,13 @@ class PlaceExpert(PickExpert):
 def _funnel(miss: float, bottom: float, top: float) -> float:
     """The height that the gripper may come down to while it is `miss` m off its line."""
     return min(bottom + 10 * max(miss - 0.003, 0), top)
+
+
+def _underside(task: list[float]) -> float:
+    """The height of the cube's lowest corner: it may sit askew between the fingers."""
+    w, x, y, z = task[CUBE_QUAT]
+    slopes = 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
+    return task[CUBE][2] - CUBE_HALF * sum(map(abs, slopes))
 
 
 def _face_bearing(quat: list[float]) -> float:
