@@ -158,4 +158,11 @@ def test_without_the_token_the_page_asks_for_it_and_a_lost_bridge_is_told(open_p
         page.goto(robot.page_url)
         expect(page.get_by_text("This back end has nothing to draw.")).to_be_visible()
         assert robot.token not in page.url
+
+        page.get_by_role("button", name="Open model…").focus()
+        page.keyboard.press("Tab")
+        page.keyboard.press("Space")  # on a button that Tab has reached, it presses that and is no Stop
+        expect(page.get_by_role("button", name="Pause")).to_be_focused()
+        page.get_by_role("tab", name="Drive").press("ArrowRight")
+        expect(page.get_by_role("tabpanel", name="Channels")).to_contain_text("joint.pos")
     expect(page.get_by_role("alert")).to_contain_text("The bridge has stopped")

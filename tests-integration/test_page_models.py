@@ -89,3 +89,26 @@ def test_a_push_plays_first_and_gives_its_impulse(open_page, tmp_path, until):
         page.mouse.move(x, y - 80)
         until(lambda: robot.observe().values["base.z"] > 0.02)
         page.mouse.up()
+
+
+BROKEN_TASK = """
+from simrobot.hooks import TaskEntry, hookimpl
+from simrobot.task import Task
+
+class Broken(Task):
+    instruction, max_steps, channels = "Fail.", 1, []
+    def build(self, spec): pass
+    def start(self, model, data, rng): pass
+    def score(self, observation, task): raise KeyError("goal")
+
+@hookimpl
+def simrobot_tasks():
+    return [TaskEntry("broken", "", "go2", Broken)]
+"""
+
+
+def test_a_task_that_cannot_score_is_named_on_the_page(open_page, install_plugin):
+    install_plugin("broken_task", BROKEN_TASK)
+    with simrobot.launch("go2", task="broken") as robot:
+        page = open_page(robot.page_url, ready=False)
+        expect(page.get_by_role("alert")).to_contain_text("KeyError: 'goal'")

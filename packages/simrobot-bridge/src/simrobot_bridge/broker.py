@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
@@ -102,7 +103,8 @@ async def _frames(bridge: Bridge, request: web.BaseRequest) -> Answer:
 async def _scene(bridge: Bridge, request: web.BaseRequest) -> Answer:
     if not (physics := bridge.runtime.robot.physics):
         raise UnsupportedError("This back end has nothing to draw.")
-    scene: bytes = lazy("simrobot_bridge.scene:scene_bytes")(physics)
+    # In a thread, so that opening the page on a large model cannot trip a running lease's watchdog.
+    scene: bytes = await asyncio.to_thread(lazy("simrobot_bridge.scene:scene_bytes"), physics)
     return scene
 
 

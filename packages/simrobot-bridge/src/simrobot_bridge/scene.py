@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import mujoco
@@ -103,6 +104,7 @@ class _Looks:
         self.textures: list[SceneTexture] = []
         self._model = model
         self._paired = {*model.pair_geom1.tolist(), *model.pair_geom2.tolist()}
+        self._pixels = cache(self._read_pixels)
         self._mesh_ids: dict[tuple[bool, int, bool], int] = {}
         self._texture_ids: dict[tuple[int, float, float], int] = {}
 
@@ -152,7 +154,7 @@ class _Looks:
             rgba[:3] *= pixels.mean(axis=(0, 1)) / 255
         return _flat(rgba)
 
-    def _pixels(self, material: int) -> NDArray[np.uint8] | None:
+    def _read_pixels(self, material: int) -> NDArray[np.uint8] | None:
         """The material's colour texture, of shape (height, width, 3)."""
         model = self._model
         index = model.mat_texid[material, int(mujoco.mjtTextureRole.mjTEXROLE_RGB)] if material >= 0 else -1

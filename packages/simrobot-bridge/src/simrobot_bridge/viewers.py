@@ -114,14 +114,18 @@ class _Viewer:
                 if instant != shown_instant:
                     shown_instant = instant
                     with contextlib.suppress(ProtocolError):  # the status tells of the fault
-                        await _send(self._socket, messages.ViewUpdate(view=_view(runtime)))
+                        await _send(self._socket, _view(runtime))
             await asyncio.sleep(1 / CONTROL_RATE)
 
 
-def _view(runtime: NativeRuntime) -> View:
+def _view(runtime: NativeRuntime) -> messages.ViewUpdate | messages.Failure:
     observation, targets = runtime.observe(), runtime.simulation.targets
     if not runtime.robot.physics:
-        return View(observation=observation, targets=targets)
+        return messages.ViewUpdate(view=View(observation=observation, targets=targets))
     from simrobot_bridge.scene import view_of
 
-    return view_of(runtime.robot.physics, observation, targets)
+    try:
+        return messages.ViewUpdate(view=view_of(runtime.robot.physics, observation, targets))
+    except Exception as error:  # a plugin's task scores each view, and the page must not freeze unexplained
+        told = f"The picture cannot follow, since scoring or reading the state raised {type(error).__name__}: {error}"
+        return messages.Failure(id=None, error=ErrorDetail(code="DISCONNECTED", message=told))
