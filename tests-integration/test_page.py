@@ -16,6 +16,20 @@ GAMEPAD = """
 window.pad = { connected: true, axes: [0, 0, 0, 0], buttons: Array.from({ length: 17 }, () => ({ value: 0 })) };
 navigator.getGamepads = () => [null, window.pad];
 """
+HANDOVER = """
+from simrobot.hooks import ControllerEntry, hookimpl
+
+class Handover:
+    period, status = 0.02, {"rl": 0.0}
+    def reset(self, observation): self.home = observation[7:19]
+    def act(self, observation, command):
+        self.status = {"rl": command[3]}
+        return self.home
+
+@hookimpl
+def simrobot_controllers():
+    return [ControllerEntry("handover", "", "go2", Handover)]
+"""
 
 
 def owner_is(page, owner):
@@ -147,6 +161,21 @@ def test_the_cameras_show_what_the_sdk_gets_and_keys_step_in_lockstep(open_page,
         page.keyboard.up("KeyW")
         press(page, "Contacts")
         expect(page.get_by_role("list", name="Contacts")).to_contain_text("left_wheel_tyre")
+
+
+def test_the_trunk_is_orange_while_a_controller_says_that_rl_drives(open_page, install_plugin, until):
+    def orange():
+        red, _, blue = picture(page.locator("canvas[data-frames]")).transpose(2, 0, 1)
+        return (red > blue + 100).mean() > 0.01
+
+    install_plugin("handover", HANDOVER)
+    with simrobot.launch("go2", controller="handover", lockstep=True) as robot, robot.control() as control:
+        page = open_page(robot.page_url)
+        assert not orange()
+        control.act({"trot": 1})
+        until(orange)
+        control.act({"trot": 0})
+        until(lambda: not orange())
 
 
 def test_without_the_token_the_page_asks_for_it_and_a_lost_bridge_is_told(open_page):

@@ -29,7 +29,7 @@ export function Plots({ robot: { descriptor, telemetry } }: Live) {
       <div className="legend">
         <span className="target">target</span>
         <span className="measured">measured</span>
-        <small>{telemetry.length.toLocaleString("en")} samples</small>
+        <small>samples: {telemetry.length}</small>
         <button onClick={() => save(`${profileId}-telemetry.csv`, "text/csv", telemetry.csv())}>Save CSV</button>
         <button onClick={() => save(`${profileId}-telemetry.json`, "application/json", telemetry.json())}>
           Save JSON
