@@ -68,7 +68,7 @@ class Learner:
         return Progress(*map(jax.device_put, progress, self._spread))
 
     def iterate(self, progress: Progress, done: float, actor: bool = True) -> tuple[Progress, dict[str, float]]:
-        """Roll out and learn once. `done` is the part of the run that is over; without `actor` only the critic learns."""
+        """Roll out and learn once. `done` is the part of the run that is over. `actor=False` freezes the actor."""
         progress, figures = self._iterate(progress, np.float32(done), np.float32(actor))
         return progress, {name: float(value) for name, value in jax.device_get(figures).items()}
 

@@ -80,8 +80,8 @@ def describe(row: dict[str, float]) -> str:
 
 def _open(run: Run) -> tuple[folder.Record, dict[str, np.ndarray], Any]:
     """Give the run's record, its checkpoint's arrays, and the weights to start from if they are not random."""
-    settings = {"backend": run.recipe.backend, "envs": run.recipe.envs, "seed": run.seed}
-    record = folder.Record(settings=dict(settings), hidden=list(run.recipe.hidden), command=run.command)
+    settings: dict[str, Any] = {"backend": run.recipe.backend, "envs": run.recipe.envs, "seed": run.seed}
+    record = folder.Record(settings=settings, hidden=list(run.recipe.hidden), command=run.command)
     if (run.out / folder.CHECKPOINT).exists():
         earlier, saved = folder.load(run.out)
         if earlier.settings != settings:
