@@ -15,7 +15,7 @@ from simrobot.mujoco.video import write_video
 from simrobot.protocol import CONTROL_RATE, Camera
 
 _SHOTS: list[Camera | View] = [
-    View(640, 480, body="wrist", distance=0.95, azimuth=115, elevation=-22),
+    View(640, 480, body="wrist", distance=0.95, azimuth=120, elevation=-14),
     Camera(name="front", width=240, height=180),
     Camera(name="wrist", width=240, height=300),
 ]

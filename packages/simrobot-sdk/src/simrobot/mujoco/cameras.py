@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import mujoco
@@ -42,6 +43,7 @@ class CameraRig:
         self._model = model
         self._tints = [(tint, find(model, "body", tint.body)) for tint in tints]
         self._gl: Context | None = None
+        self._free: Callable[[], None]
 
     def render(
         self, data: mujoco.MjData, cameras: Sequence[Camera | View], values: Mapping[str, float] | None = None
@@ -60,16 +62,9 @@ class CameraRig:
 
     def close(self) -> None:
         """Safe to call twice."""
-        if gl := self._gl:
+        if self._gl:
             self._gl = None
-            with gl.as_current():
-                self._context.free()
-            gl.free()
-
-    def __del__(self) -> None:
-        # Left to itself, MjrContext would delete its buffers in whichever context is current: perhaps another rig's.
-        if hasattr(self, "_gl"):
-            self.close()
+            self._free()
 
     def _open(self) -> Context:
         model, quality = self._model, self._model.vis.quality
@@ -90,7 +85,8 @@ class CameraRig:
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = 0
         self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
-        self._gl = gl
+        # Left to itself, MjrContext would delete its buffers in whichever context is current: perhaps another rig's.
+        self._gl, self._free = gl, weakref.finalize(self, _free, gl, self._context)
         return gl
 
     def _eye(self, camera: Camera | View, data: mujoco.MjData) -> mujoco.MjvCamera:
@@ -115,3 +111,9 @@ class CameraRig:
         pixels = np.empty((height, width, 3), np.uint8)
         mujoco.mjr_readPixels(pixels, None, viewport, self._context)
         return pixels[::-1].copy()
+
+
+def _free(gl: Context, context: mujoco.MjrContext) -> None:
+    with gl.as_current():
+        context.free()
+    gl.free()
