@@ -28,7 +28,7 @@ def sim():
 def test_standing_is_level_and_carries_the_weight(sim):
     states = run(sim, [0, 0, 0, 0], 2)
     assert np.degrees(np.abs(roll_pitch_yaw(states[:, layout.QUATERNION])[:, :2]).max()) < 0.2
-    assert sim.controller.forces_w[:, 2].sum() == pytest.approx(15.206 * 9.81, rel=0.01)
+    assert sim.controller.legs.forces_w[:, 2].sum() == pytest.approx(15.206 * 9.81, rel=0.01)
     assert states[-1, layout.FOOT_FORCES].sum() == pytest.approx(15.206 * 9.81, rel=0.001)
 
 

@@ -85,7 +85,7 @@ def test_a_failed_solve_is_counted_and_shares_the_weight(monkeypatch):
     for _ in range(50):
         sim.step(np.zeros(4))
     assert sim.status["fallbacks"] >= 9
-    np.testing.assert_allclose(sim.controller.forces_w, [[0, 0, 15.206 * 9.81 / 4]] * 4, atol=0.5)
+    np.testing.assert_allclose(sim.controller.legs.forces_w, [[0, 0, 15.206 * 9.81 / 4]] * 4, atol=0.5)
 
 
 def test_constants_come_from_the_model():

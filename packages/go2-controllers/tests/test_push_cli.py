@@ -46,3 +46,8 @@ def test_bad_flags_are_refused(flags, capsys):
     with pytest.raises(SystemExit, match="2"):
         main([*PUSH, "mpc", *flags.split()])
     assert flags.split()[0] in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_the_walking_table_shows_a_statue_going_nowhere(capsys):
+    assert main(["go2", "walk", "--controller", "statue", "--command", "0.5", "0", "0"]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split()[3:7] == ["0.000", "0.000", "0.000", "100.0%"]

@@ -19,7 +19,10 @@ def simrobot_controllers() -> list[ControllerEntry]:
     return [
         ControllerEntry("statue", "Only holds the home pose", "go2", lazy("simrobot_go2.statue:Statue")),
         ControllerEntry("mpc", "Convex model-predictive control", "go2", lazy("simrobot_go2.mpc.controller:Mpc")),
-        ControllerEntry("rl", "A policy learned with PPO", "go2", lazy("simrobot_go2.rl:Policy"), _HERE / "policy.onnx"),
+        ControllerEntry("hybrid", "MPC, with RL taking over in a crisis", "go2", lazy("simrobot_go2.hybrid:Hybrid")),
+        ControllerEntry(
+            "rl", "A policy learned with PPO", "go2", lazy("simrobot_go2.rl:Policy"), _HERE / "policy.onnx"
+        ),
     ]
 
 

@@ -28,6 +28,10 @@ class Gait:
         self.swinging: tuple[int, ...] = ()
 
     @property
+    def standing(self) -> list[int]:
+        return [leg for leg in range(4) if leg not in self.swinging]
+
+    @property
     def remaining(self) -> float:
         """Seconds to the end of this step."""
         return (1 - self.progress) * self.step_time

@@ -62,12 +62,12 @@ class Horizon:
             points.append(moved + drifted + turn * (shoulder * ahead + complex(offset.real, left * outward)))
         return points
 
-    def problem(self) -> tuple[Problem, list[int]]:
-        """The problem, and the legs of its first knot's contacts."""
+    def problem(self) -> Problem:
+        """Its first contacts are those of the standing legs, in order."""
         motion, reference = self.motion, self.reference
-        standing = [leg for leg in range(4) if leg not in self.gait.swinging]
+        standing = [motion.feet_h[leg] for leg in self.gait.standing]
         durations, knots, levers, waypoints, time = [], [], [], [], 0.0
-        for knot, (duration, feet) in enumerate(self._knots([motion.feet_h[leg] for leg in standing])):
+        for knot, (duration, feet) in enumerate(self._knots(standing)):
             centre = self.course(time + duration / 2)[0] + self.excess(time + duration / 2)[0]
             for foot in feet:
                 knots.append(knot)
@@ -87,7 +87,7 @@ class Horizon:
         pose_errors[:, 3:5] -= course[:, :2]
         rate_errors[:, 3:5] -= course[:, 2:]
         gravity = self.robot.gravity + reference.sag
-        return Problem(spans, np.array(knots), np.array(levers), pose_errors, rate_errors, gravity), standing
+        return Problem(spans, np.array(knots), np.array(levers), pose_errors, rate_errors, gravity)
 
     def _knots(self, standing: list[complex]) -> list[tuple[float, list[complex]]]:
         """Each knot's duration and feet on the ground. Knots end where steps do, so no contact is rounded off."""
