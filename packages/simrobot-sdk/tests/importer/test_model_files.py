@@ -1,6 +1,7 @@
 """Files as people have them work, and what cannot work gets one message with the file, the element and the remedy."""
 
 import codecs
+import random
 import re
 import unicodedata
 
@@ -234,6 +235,33 @@ def test_triangles_are_counted_over_the_whole_model(robot, arm, box, monkeypatch
     assert robot({"arm.urdf": arm("a.stl"), "a.stl": box()}).model.nmeshface == 12
     with pytest.raises(IncompatibleModelError, match="24 triangles"):
         robot({"arm.urdf": arm("a.stl").replace('"a.stl"', '"a.stl" scale="2"', 1)})
+
+
+def test_each_attached_copy_counts(robot):
+    part = '<mujoco><asset><mesh name="m" builtin="supersphere" params="999 1 1"/></asset></mujoco>'
+    copies = '<replicate count="6000"><attach model="p" prefix="p"/></replicate>'
+    scene = f'<mujoco><asset><model name="p" file="p.xml"/></asset><worldbody>{copies}</worldbody></mujoco>'
+    with pytest.raises(IncompatibleModelError, match="5,994,000 triangles"):
+        robot({"a.xml": scene, "p.xml": part})
+
+
+def test_damage_anywhere_gives_a_robot_or_one_message(robot, arm, box, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # for MuJoCo's log
+    rng = random.Random(0)
+    mjcf = MESH_SCENE.format('<actuator><position joint="j" kp="2" gear="1" ctrlrange="0 1"/></actuator>', "a.stl", "a")
+    sources = [arm("a.stl"), mjcf.replace("<joint/>", '<joint name="j" range="0 1"/><camera resolution="4 4"/>')]
+    values = ["", "0", "-1", "nan", "inf", "1e308", "0 0", "1 0", "0 0 0", "nan 1", "-inf inf", "1 9999", "é", "world"]
+    values += ["floating", "planar", "fixed", "spherical", "base", "/", "..", "x" * 5000]
+    opened = 0
+    for _ in range(150):
+        text = rng.choice(sources)
+        start, end = rng.choice([found.span() for found in re.finditer(r'(?<==")[^"]*|<\w[^<]*/>', text)])
+        try:
+            opened += bool(robot({"a.xml": text[:start] + rng.choice(values) + text[end:], "a.stl": box()}).describe())
+        except IncompatibleModelError as error:
+            assert re.fullmatch(r".*a\.xml.{10,1200}", str(error))  # noqa: PT017
+            assert "pydantic" not in str(error)  # noqa: PT017
+    assert 20 < opened < 130
 
 
 def test_a_small_collada_file_cannot_draw_without_end(robot, arm):

@@ -21,9 +21,12 @@ class Bundle:
         self.writer = Writer(files.label(path))
         self._meshes: dict[tuple[str, str, bool], list[tuple[str, Part]]] = {}
         self._copies: set[tuple[str, object]] = set()
-        self.triangles = self._elements = 0
+        self.triangles = self._elements = self._documents = 0
+        self.triangles_in: dict[str, int] = {}
 
     def xml(self, path: str) -> Element:
+        self._documents += 1
+        limits.require(self._documents, limits.MAX_XML_FILES, f"With {self.files.label(path)}, the model", "XML files")
         root = parse(self.files.read(path, limits.MAX_XML_BYTES), self.files.label(path))
         self._elements += sum(1 for _ in root.walk())
         limits.require(self._elements, limits.MAX_ELEMENTS, f"With {root.source}, the model", "elements")
@@ -56,6 +59,7 @@ class Bundle:
                 raise element.fault(str(error)) from None
             self._meshes[key] = [(self.add(path, part.data, part.suffix), part) for part in parts]
         for name, part in self._meshes[key]:
+            self.triangles_in[name] = part.triangles
             if (name, copy) not in self._copies:
                 self._copies.add((name, copy))
                 self.triangles += part.triangles

@@ -7,6 +7,7 @@ MAX_ZIP_ENTRIES = 20_000
 MAX_BYTES = 512 * 2**20
 """All the files that one model reads, unpacked."""
 MAX_XML_BYTES = 16 * 2**20
+MAX_XML_FILES = 500
 MAX_ELEMENTS = 200_000
 """XML elements, with includes, attachments and replicas spelled out."""
 MAX_DEPTH = 250

@@ -49,7 +49,7 @@ def rewrite(bundle: Bundle, root: Element, path: str, parents: tuple[str, ...] =
             if key == "file" and element.tag != "flexcomp":
                 element.attributes.setdefault("name", name.stem)
             element.attributes[key] = _asset(bundle, element, found, stated or suffix(found))
-    return sizes.measure(root, models, bundle.assets)
+    return sizes.measure(root, models, bundle)
 
 
 def take_paths(root: Element) -> dict[str, str]:

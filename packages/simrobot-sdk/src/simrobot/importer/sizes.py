@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simrobot.importer import limits
+from simrobot.importer.bundle import Bundle
 from simrobot.importer.document import Element
 
 Size = NDArray[np.float64]
@@ -18,23 +19,24 @@ Size = NDArray[np.float64]
 _LIMITS = (
     (limits.MAX_ELEMENTS, "elements"),
     (limits.MAX_BODIES, "bodies"),
+    (limits.MAX_TRIANGLES, "triangles"),
     (limits.MAX_CELLS, "pixels or cells"),
     (limits.MAX_ARENA_BYTES, "bytes of working memory"),
 )
 
 
-def measure(element: Element, models: Mapping[str, Size], assets: Mapping[str, bytes]) -> Size:
+def measure(element: Element, models: Mapping[str, Size], bundle: Bundle) -> Size:
     """Refuse an element that is past a limit. `models` has the sizes of the models that it may attach."""
-    size = np.array([1, _bodies(element), _cells(element, assets), _arena(element)], dtype=np.float64)
+    # `params` are those of a built-in mesh, such as its resolution.
+    triangles = bundle.triangles_in.get(element.get("file"), _product(element, "params")) * (element.tag == "mesh")
+    size = np.array([1, _bodies(element), triangles, _cells(element, bundle.assets), _arena(element)], np.float64)
     if element.tag == "attach" and element.get("model") in models:
         size += models[element.get("model")]
     for child in element.children:
-        size += measure(child, models, assets) * (_product(element, "count") if element.tag == "replicate" else 1)
+        size += measure(child, models, bundle) * (_product(element, "count") if element.tag == "replicate" else 1)
     if element.tag == "size":
         for key in element.attributes.keys() - {"memory", "nstack", "nuserdata"}:
             limits.require(_product(element, key), 10_000, f"{element.place}: {key}", "entries")
-    if element.tag == "mesh":
-        limits.require(_product(element, "params"), limits.MAX_TRIANGLES, element.place, "triangles")
     for amount, (limit, unit) in zip(size.tolist(), _LIMITS, strict=True):
         if not amount <= limit:
             limits.require(amount, limit, element.place, unit)

@@ -33,7 +33,7 @@ def rewrite(bundle: Bundle, root: Element, path: str, floating: bool) -> Element
     ]
     parts = [child for child in root.children if child.tag in ("material", "link", "joint")]
     robot = replace(root, children=[Element("mujoco", children=settings), *parts])
-    sizes.measure(robot, {}, {})
+    sizes.measure(robot, {}, bundle)
     for element in robot.walk():
         element.children = [child for child in element.children if child.tag not in ("include", "texture")]
     for link in robot.all("link"):

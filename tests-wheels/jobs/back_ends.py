@@ -1,0 +1,23 @@
+"""Check and drive each back end that does not come with the SDK, and fetch its page."""
+
+import re
+
+import httpx
+
+import simrobot
+from simrobot.hooks import AdapterEntry
+from simrobot.plugins import registry
+from simrobot.testing import check_robot
+
+names = [entry.name for plugin, entry in registry().entries(AdapterEntry) if not plugin.startswith("simrobot-sdk:")]
+assert names, "No example back end is installed."
+for name in names:
+    check_robot(name)
+    with simrobot.launch(name, lockstep=True) as robot, robot.control() as control:
+        channel = robot.describe().action_channels[0]
+        for _ in range(60):
+            step = control.step({channel.id: channel.max})
+        assert abs(step.observation.values[channel.id] - channel.max) < 0.01, step
+        with httpx.Client(base_url=robot.url, trust_env=False) as http:
+            script = re.search(r'<script[^>]* src="([^"]+)"', http.get("/").raise_for_status().text)
+            assert len(http.get(script[1]).raise_for_status().content) > 100_000
