@@ -84,14 +84,28 @@ def test_a_killed_run_resumes_with_no_finished_episode_lost(commands, load, unti
     assert [path.name for path in tmp_path.iterdir()] == ["data"]
 
 
-def test_failed_episodes_are_left_out(load, tmp_path, monkeypatch):
-    make = writer.MujocoEnv
-    # Too short for the farther balls.
-    monkeypatch.setattr(writer, "MujocoEnv", lambda *args, **options: make(*args, **options, episode_length=20))
-    assert main(demos_command(tmp_path / "data", "--episodes=3", "--seed=0")) == 0
-    seeds = json.loads((tmp_path / "data/meta/simrobot.json").read_text())["seeds"]
-    assert len(load(tmp_path / "data")[1]) == len(seeds) == 3
-    assert seeds != [0, 1, 2]
+@pytest.mark.parametrize("storage", [["--images"], []])
+def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_pictures(
+    load, tmp_path, monkeypatch, storage
+):
+    step = MujocoEnv.step
+
+    def fail_scene_one(env, action):
+        observation, reward, success, *rest = step(env, action)
+        return observation, reward, success and env.np_random_seed != 1, *rest
+
+    monkeypatch.setattr(MujocoEnv, "step", fail_scene_one)
+    monkeypatch.setattr(writer, "GROUP", 2)
+    cameras = {"front": {"width": 65, "height": 49}}
+    assert main(demos_command(tmp_path / "data", "--episodes=3", "--seed=0", f"--cameras={cameras}", *storage)) == 0
+    assert json.loads((tmp_path / "data/meta/simrobot.json").read_text())["seeds"] == [0, 2, 3]
+    dataset, episodes = load(tmp_path / "data")
+    with closing(MujocoEnv("reach", cameras=cameras)) as env:
+        starts = np.array([env.reset(seed=seed)[0]["pixels"]["front"] for seed in (0, 2, 3)])
+    stored = [dataset[int(episode["index"][0])]["observation.images.front"].permute(1, 2, 0) for episode in episodes]
+    errors = np.square((255 * np.array(stored)).round()[:, None] - starts).sum(axis=(2, 3, 4))
+    assert errors.argmin(axis=1).tolist() == [0, 1, 2]
+    assert (errors.trace() == 0) == ("--images" in storage)
 
 
 @pytest.mark.parametrize("taken", ["data", "data.partial"])

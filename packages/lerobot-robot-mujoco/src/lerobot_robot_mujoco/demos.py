@@ -9,8 +9,10 @@ from __future__ import annotations
 import json
 import shutil
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,7 @@ from simrobot.task import Expert
 RECORD = Path("meta/simrobot.json")
 """In the dataset: how it was made, and each episode's seed."""
 MAX_FAILURES = 50  # in a row
+GROUP = 25  # episodes
 
 
 def write_demos(
@@ -86,7 +89,7 @@ def _parse_cameras(text: str | None) -> dict[str, dict[str, int | None]] | None:
         return None
     try:
         sizes = draccus.decode(dict[str, CameraSize], yaml.safe_load(text))
-    except (yaml.YAMLError, draccus.utils.DraccusException):
+    except (yaml.YAMLError, draccus.utils.DraccusException, AttributeError):  # the last: a value that is no mapping
         raise InvalidMessageError(
             f"--cameras is {text!r}; give it like '{{front: {{width: 128, height: 96}}}}', or '{{}}' for none."
         ) from None
@@ -162,14 +165,24 @@ def _play(env: MujocoEnv, expert: Expert, seed: int) -> list[dict[str, Any]]:
 
 
 def _merge(partial: Path, root: Path, repo_id: str, record: dict[str, Any]) -> None:
+    def join(folders: Sequence[Path], into: Path) -> Path:
+        # Packing episodes into shared files would rewrite a whole file for each episode.
+        aggregate_datasets(
+            [repo_id] * len(folders), repo_id, list(folders), into, concatenate_videos=False, concatenate_data=False
+        )
+        return into
+
     draft = partial / "draft"
     shutil.rmtree(draft, ignore_errors=True)
     folders = [partial / f"seed-{seed}" for seed in record["seeds"]]
     # Reading a dataset copies it into this cache, which is otherwise the user's own, and never emptied.
-    datasets.config.HF_DATASETS_CACHE = partial / "cache"
-    # Packing episodes into shared files would rewrite a whole file for each episode.
-    aggregate_datasets(
-        [repo_id] * len(folders), repo_id, folders, draft, concatenate_videos=False, concatenate_data=False
-    )
-    (draft / RECORD).write_text(json.dumps(record), encoding="utf-8")
-    draft.rename(root)  # Fails, rather than replaces, if a dataset has appeared there meanwhile.
+    cache, datasets.config.HF_DATASETS_CACHE = datasets.config.HF_DATASETS_CACHE, draft / "cache"
+    try:
+        # LeRobot rewrites the whole table of episodes for each dataset that it adds, so a long list goes in groups.
+        if len(folders) > GROUP:
+            folders = [join(group, draft / group[0].name) for group in batched(folders, GROUP)]
+        whole = join(folders, draft / "whole")
+    finally:
+        datasets.config.HF_DATASETS_CACHE = cache
+    (whole / RECORD).write_text(json.dumps(record), encoding="utf-8")
+    whole.rename(root)  # Fails, rather than replaces, if a dataset has appeared there meanwhile.

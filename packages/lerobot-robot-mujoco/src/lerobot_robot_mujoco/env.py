@@ -17,7 +17,7 @@ from lerobot_robot_mujoco.features import CameraSize, Features
 from simrobot.channels import to_values, to_vector
 from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.plugins import registry
-from simrobot.protocol import CONTROL_RATE
+from simrobot.protocol import CONTROL_RATE, Descriptor
 from simrobot.robots import RobotOptions, open_physics
 
 GYM_ID = "lerobot_robot_mujoco/Task-v0"
@@ -41,7 +41,7 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
     ) -> None:
         from simrobot.mujoco.env import TaskEnv
 
-        self.descriptor = descriptor = open_physics(RobotOptions(profile, task)).describe()
+        self.descriptor = descriptor = _describe(profile, task)
         sizes = None if cameras is None else {name: CameraSize(**size) for name, size in cameras.items()}
         self.features = features = Features(descriptor, sizes)
         self.inner = TaskEnv(profile, task, cameras=features.sizes, render_mode=render_mode)
@@ -90,6 +90,12 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         return {"agent_pos": _vector(state), **({"pixels": pixels} if pixels else {})}
 
 
+def _describe(profile: str, task: str) -> Descriptor:
+    if not task:
+        raise InvalidMessageError("The task is empty; `simrobot plugins` lists the tasks.")
+    return open_physics(RobotOptions(profile, task)).describe()
+
+
 def _vector(values: Mapping[str, float]) -> Any:
     return np.array(list(values.values()), dtype=np.float32)
 
@@ -114,11 +120,7 @@ class MujocoEnvConfig(EnvConfig):
             raise UnsupportedError(f"The tasks run at {CONTROL_RATE} fps, not {self.fps}; leave --env.fps out.")
         if self.episode_length is not None and self.episode_length < 1:
             raise InvalidMessageError(f"--env.episode_length is {self.episode_length}; give 1 or more steps.")
-        if not self.task:
-            raise InvalidMessageError("--env.task is empty; `simrobot plugins` lists the tasks.")
-        self._features = features = Features(
-            open_physics(RobotOptions(self.profile, self.task)).describe(), self.cameras
-        )
+        self._features = features = Features(_describe(self.profile, self.task), self.cameras)
         self.features = {
             ACTION: PolicyFeature(FeatureType.ACTION, (len(features.action_keys),)),
             OBS_STATE: PolicyFeature(FeatureType.STATE, (len(features.state_keys),)),
