@@ -51,6 +51,8 @@ def _set_physics(spec: mujoco.MjSpec, parameters: Parameters) -> None:
     # Elliptic cones with stiff friction keep a held object from creeping, and let a roller slide in one direction only.
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     spec.option.impratio = contact.impratio
+    # At the usual 1e-8 the solver stops early on a grasp, and a rounding error grows to 1e-4 within one pick.
+    spec.option.tolerance = 1e-14
     # With MuJoCo's usual rule, the larger of the two, no object could be more slippery than the fingers.
     spec.option.fricmix = mujoco.mjtFricMix.mjFRICMIX_GEOMETRIC
     # As defaults, these also reach the objects that a task adds.
