@@ -1,7 +1,7 @@
 """Real Chromium, from PATH, on the page of a real bridge."""
 
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -28,12 +28,8 @@ def chromium():
         yield browser
 
 
-@pytest.fixture
-def open_page(chromium):
-    """`open_page(link)` gives a page that is open until the test ends, and that shows the robot unless `ready=False`.
-
-    An uncaught error on the page, or a request to anywhere but the link's server, fails the test.
-    """
+@contextmanager
+def pages(chromium):
     faults = []
     with ExitStack() as stack:
 
@@ -53,3 +49,77 @@ def open_page(chromium):
 
         yield start
     assert not faults
+
+
+@pytest.fixture
+def open_page(chromium):
+    """`open_page(link)` gives a page that is open until the test ends, and that shows the robot unless `ready=False`.
+
+    An uncaught error on the page, or a request to anywhere but the link's server, fails the test.
+    """
+    with pages(chromium) as start:
+        yield start
+
+
+# Listens in on the page's Worker, and sends it calls as the page's own buttons do.
+SPY = """
+window.spy = { id: 1e9 };
+window.Worker = class extends Worker {
+  constructor(...options) {
+    super(...options);
+    spy.worker = this;
+    this.addEventListener("message", ({ data }) => {
+      if (data.type === "event") spy[data.event.type] = data.event[data.event.type];
+      else if (data.id === spy.id) spy.answer(data);
+    });
+  }
+};
+spy.call = (call) => new Promise((answer) => {
+  spy.answer = answer;
+  spy.worker.postMessage({ type: "call", id: ++spy.id, call });
+});
+"""
+
+
+class Tab:
+    """A page that runs the physics. `tab("stop")` is an operator's call; `status` and `view` are the latest."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def __call__(self, op, **fields):
+        return self.page.evaluate("call => spy.call(call)", {"op": op, **fields})
+
+    @property
+    def status(self):
+        return self.page.evaluate("spy.status")
+
+    @property
+    def view(self):
+        return self.page.evaluate("spy.view")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+
+@pytest.fixture(scope="module")
+def opening_tab(chromium):
+    """`with opening_tab(link) as tab:`, for a browser back end or a site. Its faults count as with `open_page`."""
+
+    @contextmanager
+    def start(link, **options):
+        with pages(chromium) as open_page:
+            yield Tab(open_page(link, script=SPY, **options))
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def one_hinge(tmp_path_factory):
+    """A model file much like the robot `one-joint`: `joint.pos` goes from -3 to 3, at 2 rad/s."""
+    file = tmp_path_factory.mktemp("models") / "one-hinge.xml"
+    file.write_text("""<mujoco><compiler angle="radian"/><option integrator="implicitfast"/>
+      <worldbody><body><joint name="joint" range="-3 3" damping="5"/><geom type="box" size=".1 .02 .02"/></body>
+      </worldbody><actuator><position name="joint" joint="joint" kp="200" ctrlrange="-3 3" forcerange="-10 10"/>
+      </actuator></mujoco>""")
+    return file

@@ -1,4 +1,4 @@
-"""Protocol version 1, spoken over plain HTTP to a real bridge."""
+"""Protocol version 1, spoken over plain HTTP to a real bridge with each back end."""
 
 import json
 import time
@@ -59,7 +59,7 @@ def action(lease, number, target):
 
 def ok(response, model):
     assert response.status_code == 200, response.text
-    jsonschema.validate(response.json(), {"$ref": f"#/$defs/{model}", "$defs": SCHEMA["$defs"]})
+    jsonschema.Draft202012Validator({"$ref": f"#/$defs/{model}", "$defs": SCHEMA["$defs"]}).validate(response.json())
     return response.json()
 
 
@@ -70,13 +70,16 @@ def refusal(response):
     return response.json()["error"]["code"]
 
 
-@pytest.fixture(scope="module")
-def start_rig(serving, operating):
+@pytest.fixture(scope="module", params=["native", "browser"])
+def start_rig(request, serving, operating, opening_tab, one_hinge):
     with ExitStack() as stack:
 
         def start(*flags):
-            bridge = stack.enter_context(serving("one-joint", *flags))
-            return Rig(bridge, stack.enter_context(operating(bridge)))
+            if request.param == "native":
+                bridge = stack.enter_context(serving("one-joint", *flags))
+                return Rig(bridge, stack.enter_context(operating(bridge)))
+            bridge = stack.enter_context(serving(one_hinge, "--backend=browser", *flags))
+            return Rig(bridge, stack.enter_context(opening_tab(bridge.link, size=(480, 320))))
 
         yield start
 

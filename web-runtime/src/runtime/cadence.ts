@@ -43,12 +43,12 @@ export class Cadence {
     const question = (this.question = {});
     const outcome = await this.thinker.think().catch((error: Error) => error);
     if (this.question !== question) return;
-    this.question = undefined;
     try {
       if (outcome instanceof Error) throw outcome;
       outcome();
-      this.dueIn = this.thinker.period;
+      [this.question, this.dueIn] = [undefined, this.thinker.period];
     } catch (error) {
+      // The question stays open, so that a controller which has failed is not asked again.
       this.thinker.fail(error as Error);
     }
     this.wake();

@@ -101,10 +101,11 @@ export class Programs {
   private release(): void {
     const { runtime } = this;
     runtime.perform((now) => {
+      runtime.ownership.expire(now);
       const identity = this.current?.identity;
       if (identity) runtime.ownership.release(now, identity.leaseId);
       else this.stopped(false);
-    });
+    }, false);
   }
 
   private report({ message, line }: ProgramError): void {
@@ -132,7 +133,7 @@ export class Programs {
       };
     };
     const fail = (error: Error) => {
-      if (this.current !== run) return this.report(new ProgramError(`The program was stopped: ${ownership.reason}.`));
+      if (this.current !== run) return; // its answer came too late, which `stopped` has reported
       this.report(error as ProgramError);
       this.release();
     };

@@ -30,7 +30,8 @@ export interface Surroundings {
 interface Mail {
   action: Action;
   targets: Vector;
-  ack: PromiseWithResolvers<ActionResult>;
+  ack(result: ActionResult): void;
+  refuse(error: RuntimeError): void;
 }
 
 export class Runtime {
@@ -164,10 +165,10 @@ export class Runtime {
     const targets = this.admit(now, action);
     const replaced = "A newer action arrived before the next physics step, and replaced this.";
     if (this.mail) this.refuseMail(new RuntimeError("SUPERSEDED", replaced));
-    const { ack } = (this.mail = { action, targets, ack: Promise.withResolvers<ActionResult>() });
-    ack.promise.catch(() => {}); // if delivering it fails, the sender gets that error instead
+    const acked = new Promise<ActionResult>((ack, refuse) => (this.mail = { action, targets, ack, refuse }));
+    acked.catch(() => {}); // if delivering it fails, the sender gets that error instead
     this.deliver(now);
-    return ack.promise;
+    return acked;
   }
 
   private step(now: number, request: StepRequest): Promise<StepResult> {
@@ -254,7 +255,7 @@ export class Runtime {
     simulation.apply(mail.targets);
     if (simulation.step(1) === 0) return;
     [this.applied, this.mail] = [mail.action.actionSeq, undefined];
-    mail.ack.resolve(this.result(mail.action));
+    mail.ack(this.result(mail.action));
   }
 
   private schedule(): void {
@@ -292,7 +293,7 @@ export class Runtime {
   }
 
   private refuseMail(error: RuntimeError): void {
-    this.mail?.ack.reject(error);
+    this.mail?.refuse(error);
     this.mail = undefined;
   }
 

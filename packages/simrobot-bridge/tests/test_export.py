@@ -1,0 +1,84 @@
+"""`simrobot export`, short of running a site: that takes Chromium."""
+
+import json
+
+import mujoco
+import numpy as np
+import pytest
+
+from simrobot.cli import main
+from simrobot.robots import RobotOptions, open_physics
+
+
+def marks(folder):
+    return {text.name: text.data for text in mujoco.MjSpec.from_file(str(folder / "model.xml")).texts}
+
+
+def drive(physics):
+    physics.apply_action(physics.validate_action(0.3 * physics.actions.high + 0.7 * physics.read_observation()[:9]))
+    physics.step(400)
+    return physics.read_observation()
+
+
+def test_the_export_names_its_origin_and_moves_exactly_like_it(tmp_path):
+    assert main(["export", "lekiwi", str(tmp_path / "out")]) == 0
+    original = open_physics(RobotOptions("lekiwi"))
+    found = marks(tmp_path / "out")
+    assert found["platform_robot_profile"] == "lekiwi"
+    assert found["platform_robot_profile_version"] == "1"
+    assert found["platform_robot_source_fingerprint"] == original.describe().model_fingerprint
+    assert len(found["platform_robot_source_sha256"]) == len(found["platform_lekiwi_collision_recipe_sha256"]) == 64
+    assert "LeKiwi" in (tmp_path / "out" / "NOTICE").read_text()
+    exported = open_physics(RobotOptions(str(tmp_path / "out" / "profile.json")))
+    assert exported.describe().action_channels == original.describe().action_channels
+    assert np.array_equal(drive(exported), drive(original))
+
+
+def test_meshes_come_along_and_an_export_can_be_exported(tmp_path):
+    (tmp_path / "parts").mkdir()
+    corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+    (tmp_path / "parts" / "tip.obj").write_text(corners + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    (tmp_path / "arm.xml").write_text(
+        '<mujoco><compiler meshdir="parts"/><asset><mesh file="tip.obj"/></asset>'
+        '<worldbody><body><joint name="j"/><geom type="mesh" mesh="tip"/></body></worldbody></mujoco>'
+    )
+    first, second = tmp_path / "first", tmp_path / "second"
+    second.mkdir()
+    assert main(["export", str(tmp_path / "arm.xml"), str(first)]) == 0
+    (tmp_path / "parts" / "tip.obj").unlink()
+    assert main(["export", str(first / "profile.json"), str(second)]) == 0
+    assert mujoco.MjModel.from_xml_path(str(second / "model.xml")).mesh_vertnum.tolist() == [4]
+    fingerprint = open_physics(RobotOptions(str(first / "profile.json"))).describe().model_fingerprint
+    assert marks(second)["platform_robot_source_fingerprint"] == fingerprint
+
+
+def test_a_site_holds_start_states_and_claims_nothing_that_needs_python(tmp_path):
+    assert main(["export", "lekiwi", str(tmp_path / "site"), "--site", "--task", "reach"]) == 0
+    manifest = json.loads((tmp_path / "site" / "site.json").read_text())
+    physics = open_physics(RobotOptions("lekiwi", "reach"))
+    physics.reset(5)
+    assert manifest["starts"][5] == physics.get_state().tolist() != manifest["starts"][4]
+    assert not any(manifest["descriptor"]["capabilities"][name] for name in ("task", "pose", "lockstep"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["nobody"], "use one of"),
+        (["one-joint"], "not a MuJoCo robot"),
+        (["one-joint", "--site"], "only MuJoCo robots"),
+        (["go2", "--controller", "statue"], "add --site"),
+        (["go2", "--controller", "statue", "--site"], "is Python code"),
+    ],
+)
+def test_a_refused_export_leaves_nothing(tmp_path, capsys, arguments, advice):
+    assert main(["export", arguments[0], str(tmp_path / "out"), *arguments[1:]]) == 1
+    assert advice in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_with_files_is_left_alone(tmp_path, capsys):
+    (tmp_path / "model.xml").write_text("mine")
+    assert main(["export", "go2", str(tmp_path)]) == 1
+    assert "not an empty folder" in capsys.readouterr().err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
