@@ -6,6 +6,7 @@ import ctypes.util
 import os
 import shutil
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -19,8 +20,9 @@ PACKAGES = ROOT / "packages"
 DIST = ROOT / "build" / "dist"
 LEROBOT = PACKAGES / "lerobot-robot-mujoco"
 LEROBOT_VERSIONS = ["0.6.1", "0.7.1"]
+BENCHMARKS = sorted(path.stem.removeprefix("bench_") for path in ROOT.glob("benchmarks/bench_*.py"))
 PARALLEL = ["-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
-WORKSPACE = [package for package in sorted(PACKAGES.iterdir()) if package != LEROBOT]
+WORKSPACE = [package for package in sorted(PACKAGES.glob("*/")) if package != LEROBOT]
 
 
 def each(folder: str) -> list[str]:
@@ -56,18 +58,35 @@ def built_wheels() -> list[Path]:
     return sorted(DIST.glob("*.whl"))
 
 
+def install_lerobot(session: nox.Session, version: str) -> None:
+    """The built wheels beside real LeRobot. Both versions take this torch, so it is downloaded once."""
+    wheels = [str(wheel) for wheel in built_wheels() if "go2" not in wheel.name]
+    lerobot = [f"lerobot[dataset,training,hardware,lekiwi]=={version}", "torch==2.11.0", "torchcodec==0.11.1"]
+    tools = ["mypy", "playwright", "psutil", "pytest", "pytest-timeout", "types-PyYAML", "types-tqdm", "websockets"]
+    session.install("--no-config", *wheels, *lerobot, *tools)
+
+
+def install_training(session: nox.Session) -> None:
+    """The locked environment, with JAX and Brax."""
+    sync = ["uv", "sync", "-q", "--locked", "--no-compile-bytecode"]
+    env = {"UV_PROJECT_ENVIRONMENT": session.virtualenv.location}
+    session.run_install(*sync, env=env)
+    session.run_install(*sync, "--inexact", "--package", "simrobot-go2-controllers", "--extra", "train", env=env)
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Ruff on everything, and the import rules."""
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("lint-imports")
+    session.run("lint-imports", "--no-logo", env={"PYTHONPATH": str(LEROBOT / "src")})
 
 
 @nox.session
 def types(session: nox.Session) -> None:
-    """Strict mypy on the source."""
-    session.run("mypy", *each("src"), "noxfile.py")
+    """Strict mypy on the source. The LeRobot plugin's is checked in lekiwi_compat, where LeRobot is."""
+    build_hook = str(PACKAGES / "simrobot-bridge" / "hatch_build.py")
+    session.run("mypy", *each("src"), *map(str, ROOT.glob("examples/*/src")), build_hook, "noxfile.py")
 
 
 @nox.session
@@ -103,5 +122,52 @@ def slow(session: nox.Session) -> None:
 def assets(session: nox.Session) -> None:
     """The tests that read the makers' models from SIMROBOT_ASSETS."""
     system_packages(session)
-    session.run("uv", "sync", "-q", "--inexact", "--package", "simrobot-profile-lekiwi", "--all-extras")
     session.run("pytest", *PARALLEL, *each("tests_assets"), *session.posargs, env=assets_folder(session))
+
+
+@nox.session(default=False)
+def collisions(session: nox.Session) -> None:
+    """Decompose LeKiwi's arm from scratch, and compare the result with the package's. Takes minutes."""
+    with tempfile.TemporaryDirectory() as cache_dir:
+        session.run("simrobot", "lekiwi", "collisions", "--check", "--cache", cache_dir, env=assets_folder(session))
+
+
+@nox.session(default=False)
+def wheels(session: nox.Session) -> None:
+    """Install the built wheels in clean environments, and run a real job in each."""
+    system_packages(session)
+    built_wheels()
+    session.run("pytest", "-q", "-n", "2", "tests-wheels", *session.posargs, env={"SIMROBOT_DIST": str(DIST)})
+
+
+@nox.session(default=False, venv_backend="uv")
+@nox.parametrize("version", LEROBOT_VERSIONS, ids=LEROBOT_VERSIONS)
+def lekiwi_compat(session: nox.Session, version: str) -> None:
+    """LeRobot's stock commands on the built wheels."""
+    system_packages(session)
+    env = assets_folder(session)
+    install_lerobot(session, version)
+    if version == LEROBOT_VERSIONS[-1]:
+        session.run("mypy", "--cache-dir", ".mypy_cache/lerobot", str(LEROBOT / "src"))
+    session.run("pytest", "-q", str(LEROBOT / "tests_compat"), *session.posargs, env=env)
+
+
+@nox.session(default=False, venv_backend="uv")
+def go2_train(session: nox.Session) -> None:
+    """Cloning, both training back ends, resuming and export, briefly."""
+    install_training(session)
+    session.run("pytest", "-q", *each("tests_train"), *session.posargs)
+
+
+@nox.session(default=False, venv_backend="uv")
+@nox.parametrize("topic", BENCHMARKS, ids=BENCHMARKS)
+def bench(session: nox.Session, topic: str) -> None:
+    """Speed and memory, each beside its floor. Run it on an idle machine."""
+    system_packages(session)
+    if topic == "lerobot":
+        install_lerobot(session, LEROBOT_VERSIONS[-1])
+    elif topic == "go2_train":
+        install_training(session)
+    python = "python" if topic in ("lerobot", "go2_train") else sys.executable
+    env = assets_folder(session) if topic == "importer" else {}
+    session.run(python, f"benchmarks/bench_{topic}.py", *session.posargs, env=env, external=True)

@@ -52,10 +52,13 @@ class Bridge:
         """Serve another model, as a new session. If it fails to load, the old one stays, stopped and with no grant."""
         before = self.runtime.status()
         with suppress(ProtocolError):  # a browser back end may have no tab
-            await self.runtime.call(Halt(op="stop"))
+            await self.runtime.call(Halt(op="pause"))
+        halted = self.runtime.status()
         runtime = await asyncio.to_thread(self._build, options)
         if self.backend == "native" and before:
-            await runtime.call(SetGrant(grant="lasting" if before.grant == "lasting" else "none"))
+            # A Stop during the load changes the status, and must not be undone.
+            stands = before.grant == "lasting" and self.runtime.status() == halted
+            await runtime.call(SetGrant(grant="lasting" if stands else "none"))
         if isinstance(runtime, BrowserRuntime) and isinstance(self.runtime, BrowserRuntime):
             await runtime.succeed(self.runtime)
         old, self.runtime, self.options = self.runtime, runtime, options
