@@ -12,7 +12,7 @@ from pathlib import Path
 
 from simrobot.errors import SimRobotError
 from simrobot_go2.arguments import within
-from simrobot_go2.train.recipe import RECIPES, Recipe
+from simrobot_go2.train.recipe import CRITIC_ITERATIONS, RECIPES, UPDATES, Recipe
 
 _EPISODES, _DEMOS = 64, "go2-demos.npz"
 
@@ -23,21 +23,26 @@ def train(argv: list[str]) -> None:
     parser.add_argument("--steps", type=within(int, 1, 10**12), help=f"policy steps in all ({_defaults('steps')})")
     parser.add_argument("--minutes", type=within(float, 0.01, 10**5), help="end after this long, if that is sooner")
     parser.add_argument("--checkpoints", type=within(int, 1, 1000), default=15, metavar="N", help="(default 15)")
-    parser.add_argument("--init", type=Path, metavar="DIR", help="start from a clone's or a run's weights")
+    weights = parser.add_mutually_exclusive_group()
+    weights.add_argument(
+        "--start", choices=("clone", "scratch"), default="clone", help="clone the MPC first, or not (default clone)"
+    )
+    weights.add_argument("--init", type=Path, metavar="DIR", help="start from a clone's or a run's weights")
     starts = parser.add_mutually_exclusive_group()
-    starts.add_argument("--demos", type=Path, metavar="FILE", help="take the states that the MPC hands over from here")
+    starts.add_argument("--demos", type=Path, metavar="FILE", help="the MPC's lessons and handover states")
     starts.add_argument(
         "--episodes",
-        type=within(int, 0, 10_000),
+        type=within(int, 1, 10_000),
         default=_EPISODES,
         metavar="N",
-        help=f"or record them in N episodes first (default {_EPISODES}; 0 trains without)",
+        help=f"or record them in N episodes first (default {_EPISODES})",
     )
     args = parser.parse_args(argv)
     recipe = _read_recipe(args)
     from simrobot_go2.train import folder, run
 
-    flags = {name: getattr(args, name) for name in ("seed", "minutes", "checkpoints", "init", "demos", "episodes")}
+    names = ("seed", "minutes", "checkpoints", "start", "init", "demos", "episodes")
+    flags = {name: getattr(args, name) for name in names}
     record = run.train(run.Run(args.out, recipe, _command(parser, argv), **flags))
     print(f"{args.out / folder.POLICY} is from {run.describe(record.best)}.")
 
@@ -62,8 +67,8 @@ def clone(argv: list[str]) -> None:
     parser.add_argument("--demos", type=Path, default=Path(_DEMOS), metavar="FILE", help=f"(default {_DEMOS})")
     _add_recipe_flags(parser)
     for flag, default, purpose in (
-        ("--updates", 6000, "gradient steps on the actor"),
-        ("--critic-iterations", 15, "rollouts of the clone that the critic learns from"),
+        ("--updates", UPDATES, "gradient steps on the actor"),
+        ("--critic-iterations", CRITIC_ITERATIONS, "rollouts of the clone that the critic learns from"),
     ):
         parser.add_argument(
             flag, type=within(int, 1, 10**7), default=default, metavar="N", help=f"{purpose} (default {default})"
@@ -109,8 +114,12 @@ def _read_recipe(args: argparse.Namespace) -> Recipe:
         raise SimRobotError(f"Training needs {error.name}; install this package's extra [train].") from None
     import jax
 
+    from simrobot_go2.train.learner import devices_for
+
     recipe = RECIPES[args.backend or ("native" if jax.default_backend() == "cpu" else "mjx")]
-    return replace(recipe, **{k: v for k in ("envs", "trials", "steps") if (v := getattr(args, k, None))})
+    recipe = replace(recipe, **{k: v for k in ("envs", "trials", "steps") if (v := getattr(args, k, None))})
+    devices_for(recipe)  # refuses a bad --envs before any long work
+    return recipe
 
 
 def _command(parser: argparse.ArgumentParser, argv: list[str]) -> str:

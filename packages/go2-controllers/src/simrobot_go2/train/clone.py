@@ -16,7 +16,7 @@ from tqdm import trange
 from simrobot.errors import SimRobotError
 from simrobot_go2.layout import HOME
 from simrobot_go2.train import brain, demos, folder, networks
-from simrobot_go2.train.learner import Learner
+from simrobot_go2.train.learner import Learner, Progress
 from simrobot_go2.train.recipe import Recipe
 
 _NOISE = 0.3  # the actor's first standard deviation: enough to explore, too little to lose the gait
@@ -38,11 +38,7 @@ def clone(
     with folder.claim(out):
         if (out / folder.CHECKPOINT).exists():
             raise SimRobotError(f"{out} holds a run or a clone already; choose a new --out.")
-        learner = Learner(recipe, recorded.starts)
-        params, loss = _imitate(recorded.lessons, recipe, seed, updates)
-        progress = learner.begin(seed, params)
-        for _ in trange(critic_iterations, desc="critic", leave=False):
-            progress, figures = learner.iterate(progress, 0.0, actor=False)
+        progress, figures = warm_start(Learner(recipe, recorded.starts), recorded, seed, updates, critic_iterations)
         record = folder.Record(
             settings={"clone": True},
             hidden=list(recipe.hidden),
@@ -50,7 +46,19 @@ def clone(
             steps=critic_iterations * recipe.steps_per_iteration,
             seconds=time.monotonic() - started,
         )
-        return folder.review(out, record, progress, figures | {"imitation_loss": loss}, recipe.trials)
+        return folder.review(out, record, progress, figures, recipe.trials)
+
+
+def warm_start(
+    learner: Learner, recorded: demos.Demos, seed: int, updates: int, critic_iterations: int
+) -> tuple[Progress, dict[str, float]]:
+    """A cloned actor and its critic, ready for PPO, and the figures of the clone's last rollout."""
+    params, loss = _imitate(recorded.lessons, learner.recipe, seed, updates)
+    progress = first = learner.begin(seed, params)
+    for _ in trange(critic_iterations, desc="critic", leave=False):
+        progress, figures = learner.iterate(progress, 0.0, actor=False)
+    # With the actor frozen the learning rate has climbed to its limit, which would wreck the gait.
+    return progress._replace(optimiser=first.optimiser), figures | {"imitation_loss": loss}
 
 
 def _examples(lesson: Mapping[str, jax.Array]) -> tuple[jax.Array, jax.Array]:

@@ -15,8 +15,8 @@ from simrobot_go2.train.physics import Body
 from simrobot_go2.train.randomise import Build, Dice
 
 PULSE = 5  # periods that a push lasts
-_FIRST_LEVEL, _TOP_LEVEL = 15.0, 130.0  # N·s
-_LEVEL_UP, _LEVEL_DOWN = 3.0, 15.0  # N·s after a recovery and after a fall
+_FIRST_LEVEL, _TOP_LEVEL = 30.0, 135.0  # N·s
+_LEVEL_UP, _LEVEL_DOWN = 8.0, 24.0  # N·s after a recovery and after a fall
 _JUDGED_AFTER = 100  # periods from a push
 _EPISODE, _COMMAND = 500, 200  # their mean lengths, in periods
 _REWARD_SCALE = 0.02  # keeps the critic's output near 1

@@ -22,10 +22,10 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from simrobot.errors import SimRobotError
 from simrobot_go2.train import env, networks
-from simrobot_go2.train.recipe import UNROLL, Recipe
+from simrobot_go2.train.recipe import Recipe
 
 _DISCOUNT, _CLIP, _KL = 0.98, 0.2, 0.02
-_RATES = (2e-3, 5e-5)  # the highest learning rate allowed at the start and at the end
+_RATES = (3e-3, 5e-5)  # the highest learning rate allowed at the start and at the end
 _ENTROPY = (6e-3, 5e-4)  # its weight, likewise
 
 
@@ -38,27 +38,33 @@ class Progress(NamedTuple):
     envs: env.State
 
 
+def devices_for(recipe: Recipe) -> list[Any]:
+    """The devices that share the robots equally."""
+    devices = jax.devices() if recipe.backend == "mjx" else jax.devices()[:1]
+    if recipe.envs % (multiple := len(devices) * recipe.minibatches):
+        raise SimRobotError(f"--envs is {recipe.envs}; make it a multiple of {multiple}.")
+    return list(devices)
+
+
 class Learner:
     def __init__(self, recipe: Recipe, starts: Mapping[str, np.ndarray] | None = None) -> None:
-        devices = jax.devices() if recipe.backend == "mjx" else jax.devices()[:1]
-        if recipe.envs % (multiple := len(devices) * recipe.minibatches):
-            raise SimRobotError(f"--envs is {recipe.envs}; make it a multiple of {multiple}.")
-        self._recipe = recipe
+        devices = devices_for(recipe)
+        self.recipe = recipe
         self._env = env.Env(recipe.backend, recipe.envs, starts)
         self._networks = networks.make_networks(recipe.hidden)
         self._optimiser = optax.chain(optax.clip_by_global_norm(1.0), optax.inject_hyperparams(optax.adam)(3e-4))
         # Each device has its share of the robots and all of the weights, and XLA sums the gradients between them.
         mesh = Mesh(np.array(devices), ("devices",))
         whole, shared = NamedSharding(mesh, PartitionSpec()), NamedSharding(mesh, PartitionSpec("devices"))
-        self._devices, spread = len(devices), Progress(whole, whole, whole, shared)
+        self._devices = len(devices)
+        self._spread = spread = Progress(whole, whole, whole, shared)
         self._iterate = jax.jit(self._learn, in_shardings=(spread, whole, whole), out_shardings=(spread, whole))
-        self._spread = spread
 
     def begin(self, seed: int, params: PPONetworkParams | None = None) -> Progress:
         def first(key: jax.Array) -> Progress:
             key, params_key, env_key = jax.random.split(key, 3)
             weights = params or networks.first_params(self._networks, params_key)
-            envs = self._env.reset(jax.random.split(env_key, self._recipe.envs))
+            envs = self._env.reset(jax.random.split(env_key, self.recipe.envs))
             return Progress(weights, self._optimiser.init(weights), key, envs)
 
         return self.place(jax.device_get(jax.jit(first)(jax.random.PRNGKey(seed))))
@@ -73,11 +79,11 @@ class Learner:
         return progress, {name: float(value) for name, value in jax.device_get(figures).items()}
 
     def _learn(self, progress: Progress, done: jax.Array, actor: jax.Array) -> tuple[Progress, dict[str, Any]]:
-        recipe, statistics = self._recipe, networks.no_statistics()
+        recipe, statistics = self.recipe, networks.no_statistics()
         key, act_key, order_key = jax.random.split(progress.key, 3)
         policy = make_inference_fn(self._networks)((statistics, progress.params.policy))
         envs, data = acting.generate_unroll(
-            self._env, progress.envs, policy, act_key, UNROLL, tuple(progress.envs.info)
+            self._env, progress.envs, policy, act_key, recipe.unroll, tuple(progress.envs.info)
         )
         # The loss reads only the last of the next observations, and wants the robots on the first axis.
         data = data._replace(next_observation=jax.tree.map(lambda x: x[-1:], data.next_observation))
@@ -92,7 +98,7 @@ class Learner:
             clipping_epsilon=_CLIP,
             vf_coefficient=2.0,
         )
-        top_rate = _RATES[0] * (_RATES[1] / _RATES[0]) ** (done**2)
+        top_rate = _RATES[0] * (_RATES[1] / _RATES[0]) ** (done**3)
 
         def descend(carry: tuple[PPONetworkParams, Any], robots: jax.Array) -> tuple[Any, dict[str, jax.Array]]:
             params, optimiser = carry

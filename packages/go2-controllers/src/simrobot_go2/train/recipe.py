@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-UNROLL = 24  # periods that each robot runs between updates
+UPDATES, CRITIC_ITERATIONS = 6000, 15  # in cloning: gradient steps on the actor, and rollouts for the critic
 
 
 @dataclass(frozen=True)
 class Recipe:
     backend: str
     envs: int
+    unroll: int
+    """Periods that each robot runs between updates."""
     hidden: tuple[int, ...]
     epochs: int
     minibatches: int
@@ -19,10 +21,14 @@ class Recipe:
 
     @property
     def steps_per_iteration(self) -> int:
-        return self.envs * UNROLL
+        return self.envs * self.unroll
 
 
 RECIPES = {
-    "native": Recipe("native", envs=512, hidden=(128, 128), epochs=3, minibatches=4, steps=25_000_000, trials=16),
-    "mjx": Recipe("mjx", envs=8192, hidden=(256, 256, 128), epochs=5, minibatches=8, steps=200_000_000, trials=64),
+    "native": Recipe(
+        "native", envs=512, unroll=24, hidden=(128, 128), epochs=3, minibatches=4, steps=25_000_000, trials=16
+    ),
+    "mjx": Recipe(
+        "mjx", envs=8192, unroll=12, hidden=(256, 256, 128), epochs=5, minibatches=8, steps=160_000_000, trials=64
+    ),
 }

@@ -15,9 +15,9 @@ from simrobot_go2.train import brain
 from simrobot_go2.train.physics import Body
 
 HEIGHT = 0.29  # m, of the trunk
-_LIFT, _SWING = 0.065, 0.46  # m, and the part of the gait period that a foot is in the air
+_LIFT, _SWING = 0.06, 0.44  # m, and the part of the gait period that a foot is in the air
 _OFFSETS = np.array([0, 0.5, 0.5, 0])
-_TOUCHING = 0.004  # m
+_TOUCHING = 0.002  # m
 _PAIRS = np.triu_indices(4, 1)
 
 
@@ -67,13 +67,14 @@ def has_fallen(body: Body, pose: Pose) -> jax.Array:
 def reward(
     body: Body, pose: Pose, before: Pose, command: jax.Array, memory: brain.Memory, action: jax.Array, calm: jax.Array
 ) -> jax.Array:
-    """From 0 to about 5. `memory` is that from which `action` was chosen; `calm` is false just after a push."""
+    """From 0 to about 7. `memory` is that from which `action` was chosen; `calm` is false just after a push."""
     angles, speeds, spin_b, height = body.qpos[7:], body.qvel[6:], body.qvel[3:6], body.qpos[2]
     miss, turn_miss = jnp.linalg.norm(pose.velocity_b[:2] - command[:2]), jnp.abs(spin_b[2] - command[2])
     tracking = (
         1.0 * jnp.exp(-miss / 2)  # still has a slope at the speeds that a push gives
-        + 0.8 * jnp.exp(-(miss**2) / 0.2)
-        + 0.5 * jnp.exp(-jnp.linalg.norm(memory.drift[:2]) / 0.08)
+        + 1.0 * jnp.exp(-miss / 0.6)
+        + 0.5 * jnp.exp(-(miss**2) / 0.2)
+        + 0.9 * jnp.exp(-jnp.linalg.norm(memory.drift[:2]) / 0.1)
         + 0.5 * jnp.exp(-(turn_miss**2) / 0.4)
         + 0.3 * jnp.exp(-jnp.abs(memory.drift[2]) / 0.1)
     )
@@ -83,7 +84,7 @@ def reward(
     wanted = _LIFT * jnp.sin(jnp.pi * swing) * (swing < 1) * stepping
     clearance = jnp.maximum(pose.feet_w[:, 2], 0)
     touching = clearance < _TOUCHING
-    gait = 0.8 * jnp.exp(-jnp.sum((clearance - wanted) ** 2) / 0.003) + 0.4 * jnp.mean(touching == (wanted < 0.01))
+    gait = 0.8 * jnp.exp(-jnp.sum((clearance - wanted) ** 2) / 0.003) + 0.7 * jnp.mean(touching == (wanted < 0.01))
 
     slide = jnp.linalg.norm((pose.feet_w - before.feet_w)[:, :2], axis=1) / brain.PERIOD
     torque = plant.KP * (HOME + brain.ACTION_SCALE * action - angles)

@@ -14,11 +14,9 @@ from tqdm import tqdm
 
 from simrobot.errors import SimRobotError
 from simrobot.files import write_new
-from simrobot_go2.train import demos, folder, networks
+from simrobot_go2.train import clone, demos, folder, networks
 from simrobot_go2.train.learner import Learner
-from simrobot_go2.train.recipe import Recipe
-
-_DEMOS = "demos.npz"
+from simrobot_go2.train.recipe import CRITIC_ITERATIONS, UPDATES, Recipe
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Run:
     seed: int
     minutes: float | None
     checkpoints: int
+    start: str
     init: Path | None
     demos: Path | None
     episodes: int
@@ -47,10 +46,17 @@ def train(run: Run) -> folder.Record:
         if run.done(record) == 1:
             return record
         recipe, started = replace(run.recipe, hidden=tuple(record.hidden)), started - record.seconds
-        learner = Learner(recipe, _starts(run))
-        progress = learner.begin(run.seed, params)
+        source = run.demos or run.out / f"demos-{run.episodes}-seed-{run.seed}.npz"
+        if not run.demos and not source.exists():
+            write_new(source, demos.record(run.episodes, run.seed))
+        recorded = demos.load(source)
+        learner = Learner(recipe, recorded.starts)
         if record.steps:
-            progress = learner.place(folder.restore(progress, saved))
+            progress = learner.place(folder.restore(learner.begin(run.seed), saved))
+        elif run.init or run.start == "scratch":
+            progress = learner.begin(run.seed, params)
+        else:
+            progress, _ = clone.warm_start(learner, recorded, run.seed, UPDATES, CRITIC_ITERATIONS)
 
         recent = []
         with tqdm(desc=recipe.backend, total=recipe.steps, initial=record.steps, unit="step", unit_scale=True) as bar:
@@ -84,7 +90,7 @@ def _open(run: Run) -> tuple[folder.Record, dict[str, np.ndarray], Any]:
     record = folder.Record(settings=settings, hidden=list(run.recipe.hidden), command=run.command)
     if (run.out / folder.CHECKPOINT).exists():
         earlier, saved = folder.load(run.out)
-        if earlier.settings != settings:
+        if earlier.steps and earlier.settings != settings:
             raise SimRobotError(
                 f"{run.out} holds the run `{earlier.command}`, with {earlier.settings}, not {settings}. "
                 "Repeat that command to resume it, or choose a new --out."
@@ -102,12 +108,3 @@ def _open(run: Run) -> tuple[folder.Record, dict[str, np.ndarray], Any]:
     # From here on the folder counts as a run, whenever this process is killed.
     folder.save(run.out, record, {})
     return record, {}, params
-
-
-def _starts(run: Run) -> dict[str, np.ndarray] | None:
-    path = run.demos or run.out / _DEMOS
-    if not run.demos and not path.exists():
-        if not run.episodes:
-            return None
-        write_new(path, demos.record(run.episodes, run.seed))
-    return demos.load(path).starts
