@@ -47,7 +47,7 @@ def test_the_bridges_sdist_builds_without_node(uv, wheels, tmp_path):
 
 def test_no_install_line_in_the_manual_can_take_a_strangers_package(wheels):
     """Our names are unclaimed on PyPI, so a line must give each by its place, with every sibling that it needs."""
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")]
     text = "\n".join(page.read_text() for page in pages).replace("\\\n", " ")
     lines = re.findall(r"\b(?:pip install|uv add|uv tool install) ([^`\n]*)", text)
     assert any("packages/" in line for line in lines)

@@ -68,8 +68,9 @@ def test_everything_together(environment, wheels, paths, examples):
     env.install(*paths(*wheels), *examples)
     run_jobs(env, wheels, *JOBS)
     robot = ["--robot.type=mujoco", "--robot.profile=arm.json"]
-    output = env.run("lerobot-teleoperate", *robot, "--teleop.type=mujoco_keyboard", "--teleop_time_s=1").stdout
-    assert "turn.pos" in output
+    done = env.run("lerobot-teleoperate", *robot, "--teleop.type=mujoco_keyboard", "--teleop_time_s=1")
+    assert "turn.pos" in done.stderr
+    assert "Teleop loop time" in done.stdout
 
 
 @pytest.mark.parametrize(
