@@ -7,7 +7,7 @@ import pytest
 
 from simrobot_go2 import layout, plant
 from simrobot_go2.conditions import Conditions
-from simrobot_go2.push.judge import Outcome, run_trial
+from simrobot_go2.push.judge import TUMBLED, Outcome, run_trial
 from simrobot_go2.push.report import MAX_RESIDUAL
 from simrobot_go2.push.statistics import envelope, median_impulse, wilson_interval
 from simrobot_go2.push.sweep import sweep
@@ -97,6 +97,12 @@ def test_a_statue_passes_where_it_may_stand_and_fails_where_it_must_walk():
 def test_a_crouch_is_not_a_recovery():
     crouch = Given({"act": lambda *_: np.tile([0, 1.1, -2.15], 4)})
     assert run_trial(crouch, short()).reason.endswith("m high")
+
+
+def test_a_roll_that_happens_to_end_on_the_feet_is_not_a_recovery():
+    outcomes = [run_trial(Setup("statue"), short("trot", 60.0, angle)) for angle in (69.0, 72.0, 76.0)]
+    assert TUMBLED in {outcome.reason for outcome in outcomes}
+    assert not any(outcome.passed for outcome in outcomes)
 
 
 def test_an_unconverged_solver_is_seen():

@@ -12,6 +12,7 @@ from simrobot_go2.push.trials import WALKING_SPEED, Trial
 from simrobot_go2.rotations import roll_pitch_yaw, world_to_body
 from simrobot_go2.simulation import PULSE, ControllerError, Setup, Simulation, to_steps
 
+TUMBLED = "the robot tipped past 90°, though it came down on its feet"
 _END_HEIGHT = 0.20  # m
 _END_TILT, _RECOVERED_TILT = np.radians(20), np.radians(15)
 _SPEED_ERROR = 0.15  # m/s
@@ -107,7 +108,10 @@ def _fault_at_end(trial: Trial, record: _Record) -> str | None:
     if not (tilt := _tilt(record.quaternion[-1:])[0]) < _END_TILT:
         return f"ended tilted by {np.degrees(tilt):.0f}°"
     error = np.linalg.norm(_velocity_error(trial, record, slice(-to_steps(_LAST), None)).mean(axis=0))
-    return None if error <= _SPEED_ERROR else f"ended {error:.2f} m/s off the command"
+    if not error <= _SPEED_ERROR:
+        return f"ended {error:.2f} m/s off the command"
+    # A hard push can roll even a statue right over, its centre high throughout, and leave it on its feet.
+    return TUMBLED if (record.quaternion[:, 1:3] ** 2).sum(axis=1).max() > 0.5 else None
 
 
 def _recovery_time(trial: Trial, record: _Record, pushed: int) -> float | None:
