@@ -1,4 +1,4 @@
-"""The Go2's MPC and hybrid: the time of a solve, the closed loop's speed, and the 72 trials."""
+"""The Go2's controllers: the time of an MPC solve, the closed loop's speed, and the 72 trials."""
 
 import subprocess
 import sys
@@ -63,7 +63,7 @@ def main() -> None:
     for name, share, target in (("median", 50, 0.8), ("p99", 99, 2.5)):
         plan, solve = (float(np.percentile(times, share)) for times in (plans, solves))
         figure(f"Go2 MPC solve with set-up, {name} (floor: OSQP's iterations)", plan, "ms", at_most=target, floor=solve)
-    for controller, impulse, target in (("mpc", 30, 5), ("hybrid", 60, 4.5)):
+    for controller, impulse, target in (("mpc", 30, 5), ("rl", 60, 30), ("hybrid", 60, 4.5)):
         closed, bare = run(controller, impulse)
         figure(f"Go2 {controller} closed loop (floor: mj_step)", closed, "x real time", at_least=target, floor=bare)
 
