@@ -99,7 +99,7 @@ def _handover_lines(outcomes: Sequence[Outcome]) -> list[str]:
 
 def _fault_lines(outcomes: Sequence[Outcome]) -> list[str]:
     faults = Counter(o.reason for o in outcomes if o.reason and not o.reason.startswith(("fell", "ended")))
-    return [f"{count} trials failed because {reason}." for reason, count in faults.most_common(_FAULTS_SHOWN)]
+    return [f"{count} of the trials failed because {reason}." for reason, count in faults.most_common(_FAULTS_SHOWN)]
 
 
 def _control_lines(report: Report) -> list[str]:
