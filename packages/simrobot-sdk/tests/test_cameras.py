@@ -143,3 +143,25 @@ def test_a_video_never_replaces_a_file(tmp_path):
     with pytest.raises(SimRobotError, match="exists"), write_video(path, 16, 16, 30):
         pass
     assert path.read_text() == "mine"
+
+
+def test_a_video_never_replaces_a_file_that_appears_while_filming(tmp_path):
+    def film(path):
+        with write_video(path, 16, 16, 30) as append:
+            append(np.zeros((16, 16, 3), np.uint8))
+            path.write_text("mine")
+
+    with pytest.raises(SimRobotError, match="exists"):
+        film(tmp_path / "a.mp4")
+    assert (tmp_path / "a.mp4").read_text() == "mine"
+
+
+def test_the_callers_own_broken_pipe_is_not_taken_for_the_end_of_a_video(tmp_path):
+    with pytest.raises(BrokenPipeError), write_video(tmp_path / "a.mp4", 16, 16, 30):
+        raise BrokenPipeError
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_video_is_not_written_under_another_formats_name(tmp_path):
+    with pytest.raises(SimRobotError, match=r"end its name in \.mp4"), write_video(tmp_path / "a.gif", 16, 16, 30):
+        pass

@@ -22,6 +22,8 @@ def write_video(path: Path, width: int, height: int, fps: float) -> Iterator[Cal
     The file appears whole when the block ends, and not at all if it raises. An existing file is refused.
     """
     check_new(path)
+    if path.suffix.lower() != ".mp4":
+        raise SimRobotError(f"A video is an MP4 file, and {path} is not named as one; end its name in .mp4.")
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".video-") as folder:
         partial = Path(folder, "video.mp4").absolute()
         source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i -"
@@ -33,13 +35,14 @@ def write_video(path: Path, width: int, height: int, fps: float) -> Iterator[Cal
             if image.shape != (height, width, 3):
                 raise SimRobotError(f"A frame has the shape {image.shape}; this video takes {(height, width, 3)}.")
             assert ffmpeg.stdin
-            ffmpeg.stdin.write(image.tobytes())
+            with suppress(BrokenPipeError):  # ffmpeg's own message, below, says why it stopped.
+                ffmpeg.stdin.write(image.tobytes())
 
         try:
-            with suppress(BrokenPipeError):  # ffmpeg's own message, below, says why it stopped.
-                yield append
+            yield append
         finally:
             _, complaint = ffmpeg.communicate()
         if ffmpeg.returncode:
             raise SimRobotError(f"ffmpeg could not write {path}: {complaint.decode(errors='replace').strip()}")
+        check_new(path)  # Filming takes long, and another run may have taken the name meanwhile.
         partial.replace(path)
