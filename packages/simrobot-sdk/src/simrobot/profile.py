@@ -116,6 +116,9 @@ class Profile(Message):
         _known("saturation", (name for s in self.saturation for name in s.actuators), "actuators", actuators)
         _known("keys", (k.channel for k in self.keys), "actions or commands", actions | commands)
         _known("gamepad", (a.channel for a in self.gamepad), "actions or commands", actions | commands)
+        for name in self._names_in_model():
+            if name and "\0" in name:  # MuJoCo would look up what comes before it.
+                raise ValueError(f"the name {name!r} holds a NUL character; remove it")
         for channel in self.actions + self.commands:
             if channel.min > channel.max:
                 raise ValueError(f"the channel {channel.id!r} has its min above its max")
@@ -124,6 +127,14 @@ class Profile(Message):
             if channel.stop == "hold" and channel.id not in observations:
                 raise ValueError(f"the channel {channel.id!r} holds on a stop, so it needs an observation of that id")
         return self
+
+    def _names_in_model(self) -> Iterable[str | None]:
+        yield from (self.base, self.keyframe)
+        for named in (self.actuators, self.joints, self.cameras):
+            yield from (item.name for item in named)
+        yield from (joint.actuator for joint in self.joints)
+        yield from (term.sensor for channel in self.observations for term in channel.terms)
+        yield from (tint.body for tint in self.tints)
 
     @classmethod
     def load(cls, path: Path) -> Profile:

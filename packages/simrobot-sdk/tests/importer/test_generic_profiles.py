@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from simrobot import IncompatibleModelError, InvalidMessageError, cli
-from simrobot.importer import pose
+from simrobot.importer import pose, tree
 from simrobot.robots import RobotOptions, open_physics
 
 RIG = """<mujoco><compiler angle="radian"/><option gravity="0 0 0" integrator="implicitfast"/>
@@ -21,6 +21,7 @@ RIG = """<mujoco><compiler angle="radian"/><option gravity="0 0 0" integrator="i
 LINK = '<link name="{}"><collision><geometry>{}</geometry></collision></link>'
 JOINT = '<joint name="{0}" type="{1}"><parent link="{2}"/><child link="{0}"/><origin xyz="{3}"/>{4}</joint>'
 PD = 'kp="100" kv="20"'
+SENSORS_OFF = '<option><flag sensor="disable"/></option>'
 TURN = 2 * math.pi
 
 
@@ -98,6 +99,16 @@ def test_base_objects_sensors_and_cameras_are_observed(robot, drive):
     assert [(c.name, c.width, c.height) for c in physics.profile.cameras] == [("eye", 320, 200), ("camera1", 640, 480)]
 
 
+def test_the_tree_is_walked_whole_and_in_mujocos_order(robot):
+    part = '<body name="{0}"><joint name="{0}"/><geom name="{0}" size="1"/>{1}</body>'.format
+    framed = f'<frame><geom name="f" size="1"/>{part("c", part("d", ""))}</frame>'
+    spec = robot(
+        {"a.xml": f"<mujoco><worldbody>{part('a', part('b', '') + framed)}{part('e', '')}</worldbody></mujoco>"}
+    ).spec
+    for kind in ("bodies", "joints", "geoms"):
+        assert [item.name for item in getattr(tree, kind)(spec)] == [item.name for item in getattr(spec, kind)]
+
+
 def test_a_urdf_servo_keeps_to_its_limits(robot, arm, drive):
     physics = robot({"arm.urdf": arm()})
     (channel,) = physics.profile.actions
@@ -120,6 +131,38 @@ def test_placeholder_limits_still_give_a_steady_servo(robot, arm, drive, limits)
 def test_a_joint_starts_within_its_limits(robot, arm, drive):
     physics = robot({"arm.urdf": arm().replace('lower="-1"', 'lower="0.5"')})
     assert drive(physics, seconds=0)["shoulder.pos"] == 0.5
+
+
+@pytest.mark.parametrize(("left_out", "limits"), [('lower="-1"', (0, 1.5)), ('upper="1.5"', (-1, 0))])
+def test_a_limit_that_is_left_out_is_zero(robot, arm, left_out, limits):
+    (channel,) = robot({"arm.urdf": arm().replace(left_out, "")}).profile.actions
+    assert (channel.min, channel.max) == limits
+
+
+def test_first_links_pass_through_their_fixed_base_and_meet_each_other(robot, drive):
+    slide = '<axis xyz="1 0 0"/><limit lower="-1" upper="1" effort="5" velocity="1"/>'
+    fingers = [limb(f"f{i}", "prismatic", "palm", f"{0.3 * i - 0.15} 0 0", slide) for i in range(9)]
+    palm = LINK.format("palm", '<box size=".1 .1 .1"/>')
+    physics = robot({"hand.urdf": f'<robot name="hand">{palm}{"".join(fingers)}</robot>'})
+    observation = drive(physics, {"f0.pos": 0.15, "f1.pos": -0.15})
+    # The palm would stop them at 0.16 m. Passing through each other, they would go 0.3 m.
+    assert observation["f0.pos"] - observation["f1.pos"] == pytest.approx(0.26, abs=0.01)
+    assert physics.model.nexclude == 0, "a list of pairs grows faster than the model"
+
+
+def test_a_caster_that_ros_does_not_drive_turns_freely(robot, arm):
+    parts = [limb(name, "continuous", "base", f"{x} 0 0", "") for x, name in enumerate(["wheel", "caster"], 1)]
+    urdf = arm().replace("</robot>", "".join(parts) + "{}</robot>")
+    control = '<ros2_control><joint name="wheel"><command_interface name="velocity"/></joint></ros2_control>'
+    assert [c.id for c in robot({"a.urdf": urdf.format("")}).profile.actions][1:] == ["wheel.vel", "caster.vel"]
+    physics = robot({"a.urdf": urdf.format(control)})
+    assert [c.id for c in physics.profile.actions] == ["shoulder.pos", "wheel.vel"]
+    assert physics.model.joint("caster").armature == 0
+
+
+def test_a_model_that_turns_its_sensors_off_is_still_observed(robot, drive):
+    mjcf = RIG.format(f'<position joint="h" {PD}/>').replace("<worldbody>", SENSORS_OFF + "<worldbody>")
+    assert drive(robot({"rig.xml": mjcf}), {"h.pos": 0.3})["h.pos"] == pytest.approx(0.3, abs=0.002)
 
 
 def test_a_limb_that_hangs_from_a_fixed_base_swings_clear_of_the_floor(robot, arm, drive):
@@ -253,3 +296,12 @@ def test_a_model_that_differs_from_its_profile_is_refused(write, tmp_path, old, 
     write({"rig.xml": mjcf.replace(old, new)})
     with pytest.raises(IncompatibleModelError, match=rf"rig\.json does not fit .*rig\.xml\. .*{message}"):
         open_physics(RobotOptions(str(tmp_path / "rig.json")))
+
+
+@pytest.mark.parametrize("entry", ['"name": "a"', '"name": "h"', '"actuator": "a"', '"sensor": "h.pos"'])
+def test_a_name_is_not_cut_at_a_nul(write, tmp_path, entry):
+    model, profile = write({"rig.xml": RIG.format('<position name="a" joint="h"/>')}), tmp_path / "rig.json"
+    assert cli.main(["profile", "init", str(model), "-o", str(profile)]) == 0
+    profile.write_text(profile.read_text().replace(entry, entry[:-1] + r'\u0000x"'))
+    with pytest.raises(IncompatibleModelError, match=r"rig\.json is not a valid profile.*\\x00x' holds a NUL"):
+        open_physics(RobotOptions(str(profile)))

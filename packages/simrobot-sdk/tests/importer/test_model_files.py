@@ -72,8 +72,22 @@ def test_mesh_formats_keep_their_size_and_mass(robot, arm, box, sides, kind):
         assert physics.model.body_mass[-1] == pytest.approx(6)
 
 
-def test_a_binary_stl_may_begin_with_solid(robot, arm, box, sides):
-    assert sides(robot({"arm.urdf": arm("a.stl"), "a.stl": b"solid" + box()[5:]}))[0] == BOX
+@pytest.mark.parametrize("padding", [b"", b"\r\n", bytes(100)])
+def test_a_binary_stl_may_begin_with_solid_and_end_in_padding(robot, arm, box, sides, padding):
+    assert sides(robot({"arm.urdf": arm("a.stl"), "a.stl": b"solid" + box()[5:] + padding}))[0] == BOX
+
+
+@pytest.mark.parametrize("shape", ["", '<sphere radius="0"/>', '<box size="0 0.0 .0"/>'])
+def test_a_shape_with_no_size_is_left_out(robot, arm, shape):
+    marks = f"<visual><geometry>{shape}</geometry></visual><collision/><visual>"
+    assert robot({"a.urdf": arm().replace("<visual>", marks)}).describe() == robot({"b.urdf": arm()}).describe()
+
+
+def test_millimetres_and_degrees_are_warned_of(robot, arm, box, caplog):
+    robot({"arm.urdf": arm("a.stl"), "a.stl": box()})
+    assert not caplog.text
+    robot({"arm.urdf": arm("a.stl").replace('upper="1.5"', 'upper="90"'), "a.stl": box((100, 200, 300))})
+    assert re.search(r"'upper' is 374 m across.*millimetres.*\n.*'shoulder'.*degrees", caplog.text)
 
 
 def test_collada_units_and_colours_are_kept(robot, arm, sides):
@@ -160,6 +174,9 @@ def test_the_fingerprint_follows_the_meshes_and_not_their_place(robot, arm, box)
         ('<child link="upper"/>', '<child link="uper"/>', r"line 8, <joint name='shoulder'>: its child is 'uper'"),
         ("</robot>", '<link name="stray"/></robot>', r"line 12, <link name='stray'>: no joint connects"),
         ('<parent link="base"/>', '<parent link="upper"/>', r"line 4, <link name='upper'>: its joints form a loop"),
+        ("</robot>", '<link name="upper"/></robot>', r"line 12, <link name='upper'>: the link on line 4 has this name"),
+        ("</robot>", '<joint name="shoulder"/></robot>', r"line 12, <joint name='shoulder'>: the joint on line 8"),
+        (".2 .02 .02", ".2 .02 0", r"line 5, <box>: one of its sizes is 0"),
         ("</joint>", '<mimic joint="x"/></joint>', r"line 8, <joint name='shoulder'>: it mimics 'x'"),
         ('upper="1.5"', 'upper="1,5"', r"line 10, <limit>: its upper is '1,5'"),
         ('xyz="0 0 0.04"', 'xyz="0,0,0.04"', r"line 9, <origin>: .*'xyz'"),

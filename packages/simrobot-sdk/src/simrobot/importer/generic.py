@@ -6,6 +6,7 @@ from collections import Counter
 
 import mujoco
 
+from simrobot.importer import tree
 from simrobot.importer.actions import actions, scalar_joint
 from simrobot.importer.observations import Names, Observations
 from simrobot.importer.pose import UNITS
@@ -19,10 +20,10 @@ _START_KEYFRAMES = ("home", "stand")
 
 def name_everything(spec: mujoco.MjSpec) -> None:
     """A profile refers to things by name. An unnamed actuator takes the name of what it drives."""
-    free = [joint.parent for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_FREE]
-    kinds = {"joint": spec.joints, "actuator": spec.actuators, "sensor": spec.sensors, "camera": spec.cameras}
+    free = [joint.parent for joint in tree.joints(spec) if joint.type == mujoco.mjtJoint.mjJNT_FREE]
+    kinds = {"joint": tree.joints(spec), "actuator": spec.actuators, "sensor": spec.sensors, "camera": spec.cameras}
     for kind, elements in (kinds | {"body": free}).items():
-        names = Names(element.name for element in (spec.bodies if kind == "body" else elements))
+        names = Names(element.name for element in (tree.bodies(spec) if kind == "body" else elements))
         for index, element in enumerate(elements):
             if not element.name:
                 element.name = names.new((kind == "actuator" and element.target) or f"{kind}{index}")
@@ -30,6 +31,7 @@ def name_everything(spec: mujoco.MjSpec) -> None:
 
 def generic_profile(spec: mujoco.MjSpec, model: mujoco.MjModel) -> Profile:
     """Describe `model`, which is `spec` compiled, and add the sensors that the profile reads to `spec`."""
+    spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_SENSOR)  # or every observation would read zero
     observed = Observations(spec, model)
     observed.add_joints()
     channels, actuators = actions(model, observed)

@@ -7,7 +7,7 @@ import posixpath
 import mujoco
 
 from simrobot.errors import IncompatibleModelError, UnsupportedError
-from simrobot.importer import limits, mjcf, staging, urdf
+from simrobot.importer import limits, mjcf, staging, tree, urdf
 from simrobot.importer.bundle import Bundle
 from simrobot.importer.document import Element
 from simrobot.importer.files import Files, suffix
@@ -78,6 +78,6 @@ def _spec(bundle: Bundle, root: Element) -> mujoco.MjSpec:
 
 def _compile(spec: mujoco.MjSpec, root: Element) -> mujoco.MjModel:
     name_everything(spec)
-    for element in (*spec.joints, *spec.actuators, *spec.sensors, *spec.cameras, *spec.bodies):
+    for element in (*tree.joints(spec), *spec.actuators, *spec.sensors, *spec.cameras, *tree.bodies(spec)):
         limits.require(len(element.name), limits.MAX_NAME, f"{root.source}: the name {element.name[:40]!r}", "letters")
     return spec.compile()

@@ -44,7 +44,9 @@ def read_mesh(files: Files, path: str, kind: str, *, by_colour: bool) -> list[Pa
     if kind == ".msh":
         return [Part(data, kind, int.from_bytes(data[12:16], "little"))]
     stated = int.from_bytes(data[80:84], "little")
-    binary_stl = kind == ".stl" and len(data) == 84 + 50 * stated
+    # Read as a count, four letters of an ASCII file ask for gigabytes. Some exporters pad a binary one.
+    if binary_stl := kind == ".stl" and 84 < 84 + 50 * stated <= len(data):
+        data = data[: 84 + 50 * stated]
     triangles = stated if binary_stl else _estimate(data, kind, label)
     limits.require(triangles, limits.MAX_TRIANGLES, label, "triangles")
     if binary_stl and 4 <= triangles <= MUJOCO_STL_FACES:

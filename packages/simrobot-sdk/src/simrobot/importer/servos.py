@@ -6,6 +6,7 @@ import math
 
 import mujoco
 
+from simrobot.importer import tree
 from simrobot.importer.document import Element
 from simrobot.importer.staging import reach
 
@@ -20,11 +21,11 @@ def add_servos(spec: mujoco.MjSpec, model: mujoco.MjModel, urdf: Element) -> Non
     """`model` is `spec`, compiled. A mimic joint gets no servo: its equality constraint drives it."""
     joints = {joint.get("name"): joint for joint in urdf.all("joint") if joint.get("type") in _BAND}
     interfaces = _interfaces(urdf)
-    carries = _carries_joints(model)
+    carries, casters = _carries_joints(model), _casters(joints, interfaces)
     # Where no effort is stated: twice what it takes to hold the whole robot at the end of its longest limb.
     ample, lever = 2 * _GRAVITY * max(0.1, model.body_mass.sum()), max(0.1, reach(model))
-    for joint in spec.joints:
-        if joint.name not in joints:
+    for joint in tree.joints(spec):
+        if joint.name not in joints or joint.name in casters:
             continue
         element = joints[joint.name]
         kind = element.get("type")
@@ -57,6 +58,17 @@ def _limit(joint: Element, name: str) -> float:
     """Zero where the file gives nothing that can be used, as CAD exporters do."""
     value = max((limit.number(name) for limit in joint.all("limit")), default=0.0)
     return value if 0 < value < math.inf else 0.0
+
+
+def _casters(joints: dict[str, Element], interfaces: dict[str, str]) -> set[str]:
+    """Where a file says which joints ROS drives, any other endless joint with no effort turns freely."""
+    if not any(interfaces.values()):
+        return set()
+    return {
+        name
+        for name, joint in joints.items()
+        if joint.get("type") == "continuous" and not (interfaces.get(name) or _limit(joint, "effort"))
+    }
 
 
 def _carries_joints(model: mujoco.MjModel) -> list[bool]:

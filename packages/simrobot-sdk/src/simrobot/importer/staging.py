@@ -8,26 +8,28 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from simrobot.importer import pose
+from simrobot.importer import pose, tree
 
 log = logging.getLogger(__name__)
 
 _FLOOR = "simrobot floor"
 _FREE = int(mujoco.mjtJoint.mjJNT_FREE)
 _CLEARANCE = 0.01  # m, under the moving links of a fixed robot
+_LARGEST_PART = 20.0  # m
+_WIDEST_TURN = 40.0  # rad
 
 
 def prepare_urdf(spec: mujoco.MjSpec, floating: bool) -> None:
     """The changes that must come before the first compilation."""
-    colliding = {geom.meshname for geom in spec.geoms if geom.contype}
+    colliding = {geom.meshname for geom in tree.geoms(spec) if geom.contype}
     for mesh in spec.meshes:
         if mesh.name not in colliding:
             mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # or MuJoCo would refuse a flat one
-    for body in spec.bodies:
+    for body in tree.bodies(spec):
         if any(not geom.contype for geom in body.geoms):
             for geom in body.geoms:
                 geom.group = 3 if geom.contype else 2
-    if floating and not any(int(joint.type) == _FREE for joint in spec.joints):
+    if floating and not any(int(joint.type) == _FREE for joint in tree.joints(spec)):
         spec.worldbody.first_body().add_freejoint()
         if not colliding:
             log.warning("The URDF has no <collision>, so the robot will fall through the floor. Add some.")
@@ -42,6 +44,9 @@ def stage_urdf(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
     pose.follow(model, data.qpos)
     mujoco.mj_kinematics(model, data)
     mujoco.mj_collision(model, data)
+    _warn_of_units(model)
+    if _FREE not in model.jnt_type:
+        _free_first_links(spec, model)
     for first, second in _overlapping(model, data):
         spec.add_exclude(bodyname1=model.body(first).name, bodyname2=model.body(second).name)
     if (free := np.flatnonzero(model.jnt_type == _FREE)).size:
@@ -82,15 +87,38 @@ def _add_floor(spec: mujoco.MjSpec) -> None:
     world.add_light(pos=[0, 0, 3], dir=[0.2, 0.3, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL)
 
 
+def _warn_of_units(model: mujoco.MjModel) -> None:
+    """CAD tools export millimetres and people write degrees. Either makes a valid model, only not the one meant."""
+    if (size := 2 * model.geom_rbound.max()) > _LARGEST_PART:
+        link = model.body(model.geom_bodyid[model.geom_rbound.argmax()]).name
+        log.warning(
+            'The link %r is %.0f m across. If its mesh is in millimetres, give it scale="0.001 0.001 0.001".',
+            link,
+            size,
+        )
+    if wide := [j.name for j in pose.joints(model) if j.unit == "rad" and j.max - j.min > _WIDEST_TURN]:
+        log.warning("The limits of %s span many turns. If they are in degrees, write them in radians.", wide[:10])
+
+
+def _free_first_links(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """MuJoCo lets no link collide with its parent, unless the parent is fixed. Bit masks end that exception.
+
+    A list of excluded pairs would grow with the square of the number of limbs.
+    """
+    weld = model.body_weldid
+    for geom in tree.geoms(spec):
+        if geom.contype and geom.name != _FLOOR:
+            root = weld[model.geom_bodyid[geom.id]]
+            if root == 0:
+                geom.conaffinity = 0
+            elif weld[model.body_parentid[root]] == 0:
+                geom.contype, geom.conaffinity = 0b11, 0b10
+
+
 def _overlapping(model: mujoco.MjModel, data: mujoco.MjData) -> list[tuple[int, int]]:
-    """Pairs of bodies that touch at the start, and neighbours that MuJoCo lets collide because one is fixed."""
+    """Pairs of bodies that touch at the start."""
     floor = model.geom(_FLOOR).id
     pairs = {tuple(sorted(model.geom_bodyid[geoms].tolist())) for geoms in data.contact.geom if floor not in geoms}
-    weld, shaped = model.body_weldid, model.body_geomnum > 0
-    fixed = np.flatnonzero((weld == 0) & shaped)[1:].tolist()
-    if _FREE not in model.jnt_type:
-        nearest = np.flatnonzero((weld > 0) & (weld[model.body_parentid[weld]] == 0) & shaped).tolist()
-        pairs |= {(min(a, b), max(a, b)) for a in fixed for b in nearest}
     return sorted(pairs)
 
 

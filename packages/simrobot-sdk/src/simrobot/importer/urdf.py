@@ -70,6 +70,8 @@ def _mend_joint(joint: Element) -> None:
             limit.attributes = {key: value for key, value in limit.attributes.items() if key not in ("lower", "upper")}
         elif not lower < upper:  # MuJoCo would drop the limits and go on.
             raise limit.fault('its lower is not below its upper; correct them, or make the joint type="fixed".')
+        else:  # Either is 0 by default, but MuJoCo would drop both if one were left out.
+            limit.attributes |= {"lower": str(lower), "upper": str(upper)}
 
 
 def _refuse_xacro(root: Element) -> None:
@@ -85,8 +87,7 @@ def _check_tree(root: Element) -> None:
     """For these faults, MuJoCo's own messages name no element."""
     if not root.all("link"):
         raise root.fault("it has no <link>; give the file that describes the robot's links and joints.")
-    links = {link.get("name"): link for link in root.all("link")}
-    joints = {joint.get("name"): joint for joint in root.all("joint")}
+    links, joints = _by_name(root.all("link")), _by_name(root.all("joint"))
     parents: dict[str, str] = {}
     for joint in root.all("joint"):
         for end in joint.all("parent") + joint.all("child"):
@@ -114,6 +115,14 @@ def _check_tree(root: Element) -> None:
         rooted |= chain
 
 
+def _by_name(elements: list[Element]) -> dict[str, Element]:
+    named: dict[str, Element] = {}
+    for element in elements:
+        if (first := named.setdefault(element.get("name"), element)) is not element:
+            raise element.fault(f"the {first.tag} on line {first.line} has this name too; rename one.")
+    return named
+
+
 def _ends(joint: Element) -> tuple[str, str]:
     parent, child = joint.all("parent"), joint.all("child")
     if not (parent and child):
@@ -139,7 +148,7 @@ def _shapes(bundle: Bundle, shape: Element, path: str, paths: dict[str, str]) ->
     geometry = [child for element in shape.all("geometry") for child in element.children]
     meshes = [element for element in shape.walk() if element.tag.lower() == "mesh"]
     if not meshes:
-        return [shape]
+        return [] if shape.tag in ("visual", "collision") and all(map(_is_placeholder, geometry)) else [shape]
     if geometry != meshes[:1] or len(meshes) > 1:
         raise meshes[-1].fault("a <visual> or <collision> holds one <geometry> with one shape; give it its own.")
     mesh = meshes[0]
@@ -155,6 +164,15 @@ def _shapes(bundle: Bundle, shape: Element, path: str, paths: dict[str, str]) ->
         children = [*shape.all("origin"), Element("geometry", children=[part]), *material]
         shapes.append(replace(shape, attributes={}, children=children))
     return shapes
+
+
+def _is_placeholder(solid: Element) -> bool:
+    """Whether a box, cylinder or sphere has no size at all, which is how some files mark a frame."""
+    lengths = " ".join(map(solid.get, ("size", "radius", "length"))).split()
+    zero = [bool(re.fullmatch(r"0*\.?0*", length)) for length in lengths]
+    if any(zero) and not all(zero):
+        raise solid.fault("one of its sizes is 0; give it a thickness, such as 0.001.")
+    return any(zero)
 
 
 def _locate(bundle: Bundle, mesh: Element, path: str, paths: dict[str, str]) -> str:
