@@ -30,16 +30,25 @@ model = mujoco.MjModel.from_xml_path(sys.argv[1])
 mujoco.mj_forward(model, mujoco.MjData(model))
 print(time.monotonic())
 """
+# Python's start-up is left out: as a fixed cost, it would make any growth look slower than it is.
 GROWTH = """
 import json, resource, sys, time
-import psutil, simrobot.importer.loader
+import mujoco, psutil, simrobot.importer.loader
+from simrobot.plugins import registry
 from simrobot.robots import RobotOptions, open_physics
+registry()
 before, start = psutil.Process().memory_info().rss, time.process_time()
-physics = open_physics(RobotOptions(sys.argv[1]))
-physics.describe(), physics.read_observation()
+LOAD
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-end, size = time.process_time(), f"{physics.model.nbody - 1} links, {physics.model.nmeshface:,} triangles"
-print(json.dumps([end, peak / 2**20, end - start, (peak - before) / 2**20, size]))
+print(json.dumps([time.process_time() - start, (peak - before) / 2**20, int(model.nmeshface)]))
+"""
+LOAD_OURS = """
+physics = open_physics(RobotOptions(sys.argv[1]))
+model, _, _ = physics.model, physics.describe(), physics.read_observation()
+"""
+LOAD_BARE = """
+model = mujoco.MjModel.from_xml_path(sys.argv[1])
+mujoco.mj_forward(model, mujoco.MjData(model))
 """
 
 
@@ -60,17 +69,22 @@ def arms(urdf: Path, count: int, folder: Path) -> Path:
     """`count` arms side by side on one root. Each has meshes of its own, so that nothing can be shared."""
     source, robot = ElementTree.parse(urdf).getroot(), ElementTree.Element("robot", name="arms")
     robot.extend(source.findall("material"))
+    # So that bare MuJoCo builds the same model as the importer.
+    ElementTree.SubElement(
+        ElementTree.SubElement(robot, "mujoco"), "compiler", discardvisual="false", fusestatic="false"
+    )
     for arm in range(count):
         shutil.copytree(urdf.parent / "assets", folder / f"{arm}/assets", copy_function=shutil.copyfile)
-        for mesh in (folder / f"{arm}/assets").iterdir():
+        for mesh in sorted((folder / f"{arm}/assets").iterdir()):
             with mesh.open("r+b") as file:
                 file.write(struct.pack("i", arm))  # in the STL's free-text header
+            mesh.rename(mesh.with_stem(f"{mesh.stem}{arm}"))  # Bare MuJoCo tells meshes apart by their names.
         for part in copy.deepcopy(source.findall("link") + source.findall("joint")):
             part.set("name", f"{arm} {part.get('name')}")
             for end in part.findall("parent") + part.findall("child"):
                 end.set("link", f"{arm} {end.get('link')}")
             for shape in part.iter("mesh"):
-                shape.set("filename", f"{arm}/{shape.get('filename')}")
+                shape.set("filename", f"{arm}/{shape.get('filename').removesuffix('.stl')}{arm}.stl")
             robot.append(part)
         if arm:
             mount = ElementTree.SubElement(robot, "joint", name=f"mount {arm}", type="fixed")
@@ -81,10 +95,14 @@ def arms(urdf: Path, count: int, folder: Path) -> Path:
     return folder / "arms.urdf"
 
 
-def cost(urdf: Path, count: int) -> list:
+def cost(urdf: Path, count: int) -> list[list[float]]:
+    """For the importer, then bare MuJoCo: the least CPU time (s), the least peak memory (MiB), and the triangles."""
     with tempfile.TemporaryDirectory() as folder:
-        model = arms(urdf, count, Path(folder))
-        return min(json.loads(run(GROWTH, model)) for _ in range(RUNS))
+        model, costs = arms(urdf, count, Path(folder)), []
+        for load in (LOAD_OURS, LOAD_BARE):
+            runs = [json.loads(run(GROWTH.replace("LOAD", load), model)) for _ in range(RUNS)]
+            costs.append([min(column) for column in zip(*runs, strict=True)])
+        return costs
 
 
 def main() -> None:
@@ -94,13 +112,12 @@ def main() -> None:
     for model in (urdf, urdf.with_name("scene.xml")):
         name = f"SO-101 {model.suffix[1:]}: new process to first served observation"
         figure(name, seconds(SERVED, model), "s", at_most=3, floor=seconds(BARE, model))
-    one, ten = cost(urdf, 1), cost(urdf, 10)
-    for index, (name, unit) in enumerate([("CPU time", "s"), ("Peak memory", "MiB")]):
-        for result in (one, ten):
-            figure(f"{name} to first observation: {result[-1]}", result[index], unit)
-        figure(f"{name} at ten times the model", ten[index] / one[index], "x", at_most=10)
-        # Start-up is a fixed cost, which flatters the ratio above. Without it, linear growth reads 10.
-        figure(f"{name} at ten times the model, less Python's start-up", ten[index + 2] / one[index + 2], "x")
+    (one, bare_one), (ten, bare_ten) = cost(urdf, 1), cost(urdf, 10)
+    for i, (name, unit) in enumerate([("CPU time", "s"), ("Peak memory", "MiB")]):
+        for ours, bare in ((one, bare_one), (ten, bare_ten)):
+            figure(f"{name} to first observation: {ours[2]:,} triangles", ours[i], unit, floor=bare[i])
+        name = f"{name} at ten times the links and triangles"
+        figure(name, ten[i] / one[i], "x", at_most=10, floor=bare_ten[i] / bare_one[i])
     finish()
 
 
