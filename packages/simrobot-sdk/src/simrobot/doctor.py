@@ -25,7 +25,7 @@ _CHECKS = {
     "cameras": ("mujoco", _EXTRA),
     "video": ("imageio_ffmpeg", _EXTRA),
     "gymnasium": ("gymnasium", _EXTRA),
-    "bridge": ("simrobot_bridge", "install simrobot-bridge"),
+    "bridge": ("simrobot_bridge", "install packages/simrobot-bridge from a clone; the name on PyPI is not ours"),
 }
 
 
