@@ -53,6 +53,12 @@ def test_steps_are_mujocos_own_and_the_sensors_are_current(integrator):
         assert robot.read_observation()[0] == plain.qpos[1]
 
 
+def test_a_step_of_no_substeps_moves_nothing():
+    robot = cart()
+    robot.step(0)
+    assert robot.data.time == 0
+
+
 def test_a_stop_zeroes_speeds_and_holds_the_measured_pose():
     robot = cart()
     robot.apply_action(np.array([0.5, 1.0]))
@@ -62,9 +68,10 @@ def test_a_stop_zeroes_speeds_and_holds_the_measured_pose():
 
 
 def test_the_fingerprint_covers_model_and_profile():
-    prints = [robot.describe().model_fingerprint for robot in (cart(), cart(), cart(kp=3), cart(version=2))]
+    robots = cart(), cart(), cart(kp=3), cart(kp=2 + 1e-9), cart(version=2)
+    prints = [robot.describe().model_fingerprint for robot in robots]
     assert prints[0] == prints[1]
-    assert len(set(prints)) == 3
+    assert len(set(prints)) == 4
 
 
 def test_diverging_physics_is_an_error_until_a_reset(tmp_path, monkeypatch, capfd):

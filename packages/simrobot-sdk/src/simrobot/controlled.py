@@ -29,6 +29,7 @@ class ControlledAdapter:
             )
         self._low = np.array([channel.min for channel in inner.action_channels])
         self._high = np.array([channel.max for channel in inner.action_channels])
+        self._due_in = 0  # steps until the controller is next called
         self._restart()
         commands = {channel.id for channel in profile.commands}
         status = [Channel(id=f"controller.{key}", unit="1", mode="value") for key in self._status()]

@@ -45,7 +45,7 @@ class Robot:
 def open_physics(options: RobotOptions) -> MujocoAdapter:
     """Compile a MuJoCo robot in its task's scene, with no controller."""
     entry = None if options.is_file else registry().robot(options.name)
-    if entry and not isinstance(entry, ProfileEntry):
+    if entry is not None and not isinstance(entry, ProfileEntry):
         raise UnsupportedError(f"{options.name} is not a MuJoCo robot: it has no model, tasks, controllers or CAD.")
     if options.cad and not (entry and entry.cad):
         raise UnsupportedError(f"{options.name} has no other meshes to swap in; leave out --cad.")

@@ -67,6 +67,8 @@ class MujocoAdapter:
         self._ctrl[self.actions.actuators] = self.actions(action)
 
     def step(self, substeps: int = 1) -> None:
+        if substeps < 1:
+            return
         # mj_step leaves the sensors one step behind. Starting with its second half and ending with its first half
         # gives the same motion and up-to-date sensors, at no cost.
         if self._splits:
@@ -135,6 +137,7 @@ class MujocoAdapter:
 
     def _fingerprint(self) -> str:
         spec, assets = self.spec, self.spec.assets
+        spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
         digest = hashlib.sha256(spec.to_xml().encode())
         for file in (mesh.file for mesh in spec.meshes if mesh.file):
             digest.update(assets[file] if file in assets else Path(spec.modelfiledir, spec.meshdir, file).read_bytes())
