@@ -7,11 +7,14 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from simrobot.errors import UnsupportedError
+from simrobot.errors import InvalidMessageError, UnsupportedError
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="simrobot serve", description="Run a robot and open its page.")
+    launched = any(argument.startswith("--parent=") for argument in argv)
+    parser = argparse.ArgumentParser(
+        prog="simrobot serve", description="Run a robot and open its page.", exit_on_error=not launched
+    )
     parser.add_argument(
         "name", metavar="NAME", help="a robot from `simrobot plugins`, or an MJCF, URDF or profile file"
     )
@@ -26,7 +29,13 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--port", type=_below(2**16), default=0, metavar="N", help="default: any free port")
     parser.add_argument("--browser", action=argparse.BooleanOptionalAction, default=True, help="open the page")
     parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)  # the process that called simrobot.launch
-    args = parser.parse_args(argv)
+    try:
+        args = parser.parse_args(argv)
+    except argparse.ArgumentError as error:
+        from simrobot.connections import tell_parent
+
+        tell_parent(InvalidMessageError(f"Cannot launch with this {error}."))
+        return 2
     if os.name != "posix":
         raise UnsupportedError("The bridge needs Linux or macOS; on Windows, run it in WSL.")
 

@@ -9,8 +9,9 @@ import time
 from aiohttp import WSMsgType, web
 
 from simrobot import messages
+from simrobot.calls import Release
 from simrobot.errors import InvalidMessageError, ProtocolError
-from simrobot.protocol import CONTROL_RATE, ErrorDetail
+from simrobot.protocol import CONTROL_RATE, ErrorDetail, Identity
 from simrobot.view import View
 from simrobot.wire import Message, parse
 from simrobot_bridge import guard
@@ -56,6 +57,7 @@ class _Viewer:
     def __init__(self, bridge: Bridge, socket: web.WebSocketResponse, allowance: guard.Allowance) -> None:
         self._bridge, self._socket, self._allowance = bridge, socket, allowance
         self._tasks: set[asyncio.Task[None]] = set()
+        self._lease_id: str | None = None
 
     async def run(self) -> None:
         self._tasks.add(asyncio.create_task(self._show()))
@@ -73,6 +75,9 @@ class _Viewer:
         finally:
             for task in self._tasks:
                 task.cancel()
+            if self._lease_id:  # in lockstep, it would keep everyone else out for a minute
+                with contextlib.suppress(ProtocolError):
+                    await self._bridge.runtime.call(Release(lease_id=self._lease_id))
 
     def _receive(self, message: messages.Request | messages.InputUpdate) -> None:
         if isinstance(message, messages.InputUpdate):
@@ -89,6 +94,8 @@ class _Viewer:
         reply: Message | bytes
         try:
             answer = await self._bridge.runtime.call(request.call)
+            if isinstance(answer, Identity) and request.call.op == "claim":
+                self._lease_id = answer.lease_id
             if isinstance(answer, bytes):
                 reply = request.id.to_bytes(8, "little") + answer
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import lru_cache
 
 import httpx
@@ -18,10 +19,17 @@ class Http:
     def __init__(self, url: str, token: str, timeout: float) -> None:
         self._url, self._timeout = url, timeout
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        # The bare transport reads no proxy settings, which would send even a loopback request, token included,
-        # elsewhere. It follows no redirect and is quicker too. There is no TLS, so no certificates are loaded.
-        self._transport = httpx.HTTPTransport(verify=False, trust_env=False)
+        self._transports: dict[int, httpx.HTTPTransport] = {}
         self._closed = False
+
+    @property
+    def _transport(self) -> httpx.HTTPTransport:
+        """One to each process: on its parent's connections, a forked child would read its parent's answers."""
+        if (pid := os.getpid()) not in self._transports:
+            # The bare transport reads no proxy settings, which would send even a loopback request, token included,
+            # elsewhere. It follows no redirect and is quicker too. There is no TLS, so no certificates are loaded.
+            self._transports.setdefault(pid, httpx.HTTPTransport(verify=False, trust_env=False))
+        return self._transports[pid]
 
     def send(
         self, method: str, path: str, body: Message | None = None, lease: str | None = None, patience: float = 1

@@ -29,7 +29,7 @@ def check_action(channels: Sequence[ActionChannel], values: Mapping[str, float])
     for channel in channels:
         if not channel.min <= values[channel.id] <= channel.max:
             raise InvalidMessageError(
-                f"{channel.id} is {values[channel.id]}; keep it from {channel.min:g} to {channel.max:g} {channel.unit}."
+                f"{channel.id} is {values[channel.id]}; keep it from {channel.min} to {channel.max} {channel.unit}."
             )
 
 

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Self
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from simrobot import connections
 from simrobot._http import Http
 from simrobot.control import Control
-from simrobot.errors import ConflictError, DisconnectedError, UnauthorizedError, UnsupportedError
+from simrobot.errors import (
+    ConflictError,
+    DisconnectedError,
+    IncompatibleModelError,
+    StaleError,
+    UnauthorizedError,
+    UnsupportedError,
+)
 from simrobot.frames import Frames, unpack
 from simrobot.protocol import Descriptor, Health, Input, Observation, TaskState
 
@@ -28,7 +35,7 @@ class SimRobotClient:
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 5.0) -> None:
         self.url, self.token = _locate(url or os.environ.get("SIMROBOT_URL"), token)
         self._http = Http(self.url, self.token, timeout)
-        self._control: Control | None = None
+        self._control: Control | None = None  # the one that claimed last
         self._on_close = ExitStack()
 
     @property
@@ -64,14 +71,20 @@ class SimRobotClient:
 
     def control(self, resume: bool = False) -> Control:
         """Claim the lease. With `resume`, claim a new one by itself after its own silence or a reset."""
-        self._control = Control(self._http, resume)
-        return self._control
+        try:
+            return Control(self._http, resume, self._note_claim)
+        except ConflictError:
+            if self._control and self._control.is_live:
+                raise ConflictError("This client holds the lease already; use that control, or close() it.") from None
+            raise
 
     def reset(self, seed: int | None = None) -> Observation:
         """Start a new epoch, paused. This takes the lease for a moment, or ends the one that this client holds."""
-        if self._control and self._control.is_live:
-            return self._control.reset(seed)
-        return Control(self._http, resume=True).reset(seed)
+        if self._control:
+            with suppress(StaleError, IncompatibleModelError):  # its lease has ended, or its model has gone
+                return self._control.reset(seed)
+        with self.control(resume=True) as control:
+            return control.reset(seed)
 
     def close(self) -> None:
         """Release the lease, and end the bridge if `launch` started it. Safe to call twice."""
@@ -79,6 +92,9 @@ class SimRobotClient:
             if self._control:
                 self._control.close()
             self._http.close()
+
+    def _note_claim(self, control: Control) -> None:
+        self._control = control
 
     def __enter__(self) -> Self:
         return self

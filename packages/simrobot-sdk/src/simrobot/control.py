@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
+import os
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,6 +20,7 @@ from simrobot.protocol import (
     LEASE_TIMEOUT,
     LOCKSTEP_LEASE_TIMEOUT,
     Action,
+    ActionChannel,
     ActionResult,
     Descriptor,
     Identity,
@@ -36,14 +39,19 @@ MARGIN = 0.05  # s; an action sent this close to the deadline may arrive after i
 
 
 class Control:
-    """Moves the robot. The lease ends after 500 ms without an action (60 s in lockstep), so act in a loop."""
+    """Moves the robot. The lease ends after 500 ms without an action (60 s in lockstep), so act in a loop.
+
+    Threads that share one take turns.
+    """
 
     targets: Values
     """The last accepted targets; after a claim or a reset, those that hold the measured pose."""
 
-    def __init__(self, http: Http, resume: bool) -> None:
-        self._http, self._resume = http, resume
+    def __init__(self, http: Http, resume: bool, on_claim: Callable[[Control], None]) -> None:
+        self._http, self._resume, self._on_claim = http, resume, on_claim
+        self._turn = threading.RLock()  # re-entrant, since a signal handler may close it
         self.descriptor = http.get(Descriptor, "/robot")
+        self._channels = {channel.id: channel for channel in self.descriptor.action_channels}
         self._lockstep = self.descriptor.capabilities.lockstep
         self._lifetime = (LOCKSTEP_LEASE_TIMEOUT if self._lockstep else LEASE_TIMEOUT) - MARGIN
         self._closed = False
@@ -76,22 +84,25 @@ class Control:
         def send() -> bytes:
             return self._http.send("POST", "/reset", request, self._identity.lease_id)
 
-        self._prepare()
-        try:
-            content = send()
-        except StaleError as error:
-            self._recover(error)
-            content = send()
-        self._deadline = -math.inf
-        observation = self._http.read(Observation, content)
-        self.targets = at_rest(self.descriptor.action_channels, observation.values)
-        return observation
+        with self._turn:
+            self._prepare()
+            try:
+                content = send()
+            except StaleError as error:
+                self._recover(error)
+                content = send()
+            self._deadline = -math.inf
+            observation = self._http.read(Observation, content)
+            self.targets = at_rest(self.descriptor.action_channels, observation.values)
+            return observation
 
     def close(self) -> None:
         """Release the lease: the robot stops and the simulation pauses. Safe to call twice."""
-        if not self._closed:
-            self._closed = True
-            self._release()
+        was_closed, self._closed = self._closed, True
+        # A forked child that tidies up must not end its parent's lease.
+        if not was_closed and self._claimant == os.getpid():
+            with self._turn:
+                self._release()
 
     def __enter__(self) -> Self:
         return self
@@ -109,8 +120,9 @@ class Control:
         )
         sent = time.monotonic()
         self._identity = self._http.read(Identity, self._http.send("POST", "/lease", request))
-        self._deadline, self._sequence = sent + self._lifetime, 0
+        self._deadline, self._sequence, self._claimant = sent + self._lifetime, 0, os.getpid()
         self.targets = at_rest(self.descriptor.action_channels, seen.values)
+        self._on_claim(self)
 
     def _release(self) -> None:
         self._deadline = -math.inf
@@ -132,14 +144,17 @@ class Control:
         self._claim()
 
     def _submit(self, values: Mapping[str, SupportsFloat], send: Callable[[dict[str, object]], T]) -> T:
-        given = {channel: _number(channel, value) for channel, value in values.items()}
-        check_action(self.descriptor.action_channels, self.targets | given)
-        self._prepare()
-        try:
-            return self._send(given, send)
-        except StaleError as error:
-            self._recover(error)
-            return self._send({}, send)
+        if not hasattr(values, "items"):
+            raise InvalidMessageError(f"An action is a dict of numbers by channel; use {list(self._channels)}.")
+        given = {key: _unrounded(self._channels.get(key), _number(key, value)) for key, value in values.items()}
+        with self._turn:
+            check_action(self.descriptor.action_channels, self.targets | given)
+            self._prepare()
+            try:
+                return self._send(given, send)
+            except StaleError as error:
+                self._recover(error)
+                return self._send({}, send)
 
     def _send(self, given: Values, send: Callable[[dict[str, object]], T]) -> T:
         self._sequence += 1
@@ -166,10 +181,19 @@ class Control:
 
 
 def _number(channel: str, value: SupportsFloat) -> float:
-    with suppress(TypeError, ValueError, OverflowError):
-        if not isinstance(value, bool | np.bool_ | str | bytes):
-            return float(value)
+    with suppress(TypeError, ValueError, OverflowError, RuntimeError):  # the last is torch's
+        plain = value.item() if hasattr(value, "item") else value
+        if not isinstance(plain, bool | str | bytes):
+            return float(plain)
     raise InvalidMessageError(f"{channel} is {value!r}; give one number.")
+
+
+def _unrounded(channel: ActionChannel | None, value: float) -> float:
+    """A float32 that was clipped to the channel's range may lie just outside it. It means the limit."""
+    if channel is None or channel.min <= value <= channel.max or not math.isfinite(value):
+        return value
+    limit = channel.min if value < channel.min else channel.max
+    return limit if value == float(np.float32(limit)) else value
 
 
 def _integer(name: str, value: int) -> int:
