@@ -9,6 +9,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import psutil
 import pytest
 
@@ -147,16 +148,65 @@ def test_an_action_that_waited_out_a_frozen_bridge_is_refused(serve):
     assert (after.paused, after.values["joint.pos"]) == (True, 0)
 
 
+def test_a_bridge_killed_in_mid_step_is_one_error(serve, until):
+    bridge = serve("lekiwi", "--lockstep")
+    with simrobot.SimRobotClient() as robot, robot.control() as control, ThreadPoolExecutor(1) as pool:
+        stepping = pool.submit(lambda: [control.step({"x.vel": 0.1}, 10_000) for _ in range(1000)])
+        until(lambda: robot.observe().sim_time)
+        bridge.process.kill()
+        assert isinstance(stepping.exception(10), simrobot.DisconnectedError)
+
+
 FAULTY = """
+import time
 import numpy as np
-from simrobot.hooks import AdapterEntry, hookimpl
-from simrobot.one_joint import OneJoint
+from simrobot import InvalidMessageError
+from simrobot.hooks import AdapterEntry, ControllerEntry, TaskEntry, hookimpl
+from simrobot.one_joint import TIMESTEP, OneJoint
+from simrobot.task import Task
 
 class Raises(OneJoint):
+    fault = ZeroDivisionError
     def step(self, substeps=1):
         super().step(substeps)
         if self.read_observation()[0] > 0.05:
-            raise ZeroDivisionError("the gearbox")
+            raise self.fault("the gearbox")
+
+class Refuses(Raises):
+    fault = InvalidMessageError
+
+class Slow(OneJoint):
+    def step(self, substeps=1):
+        time.sleep(10 * TIMESTEP * substeps)
+        super().step(substeps)
+
+def endless():
+    print("loading", flush=True)
+    time.sleep(60)
+
+class Trips:
+    period = 0.02
+    def reset(self, observation):
+        pass
+    def act(self, observation, command):
+        return np.zeros(12) if command[0] == 0 else {}["the gait"]
+
+class Unscored(Task):
+    instruction, max_steps, channels = "", 1, []
+    def build(self, spec):
+        pass
+    def start(self, model, data, rng):
+        pass
+    def score(self, observation, task):
+        raise KeyError("the goal")
+
+@hookimpl
+def simrobot_controllers():
+    return [ControllerEntry("trips", "", "go2", Trips)]
+
+@hookimpl
+def simrobot_tasks():
+    return [TaskEntry("unscored", "", "go2", Unscored)]
 
 class GivesNan(OneJoint):
     def read_observation(self):
@@ -165,16 +215,16 @@ class GivesNan(OneJoint):
 @hookimpl
 def simrobot_adapters():
     makers = {"raises": Raises, "nan": GivesNan, "unborn": lambda: 1 / 0}
+    makers |= {"refuses": Refuses, "slow": Slow, "endless": endless}
     return [AdapterEntry(name, "", make) for name, make in makers.items()]
 """
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [(["raises"], "the gearbox"), (["raises", "--lockstep"], "the gearbox"), (["nan"], "nan")]
+    ("arguments", "cause"),
+    [(["raises"], "gearbox"), (["raises", "--lockstep"], "gearbox"), (["refuses"], "gearbox"), (["nan"], "nan")],
 )
-def test_a_plugin_that_fails_in_mid_step_gives_one_error_until_a_reset(
-    install_plugin, serve, operating, arguments, cause
-):
+def test_a_plugin_that_fails_in_mid_step_gives_one_error_until_a_reset(install_plugin, serve, arguments, cause):
     install_plugin("faulty", FAULTY)
     bridge = serve(*arguments)
 
@@ -183,16 +233,84 @@ def test_a_plugin_that_fails_in_mid_step_gives_one_error_until_a_reset(
             control.act({"joint.pos": 1})
             robot.observe()
 
-    with simrobot.SimRobotClient() as robot, robot.control(resume=True) as control, operating(bridge) as operator:
+    with simrobot.SimRobotClient() as robot, robot.control(resume=True) as control:
         for _ in range(2):
             with pytest.raises(simrobot.DisconnectedError, match=cause):
                 drive(control)
-        operator("reset")
+        control.reset()
         assert control.act({}) == {"joint.pos": 0}
     log = bridge.stop()
     assert log.count(cause) >= 1
     assert log.count("simrobot:") == 1
     assert "Traceback" not in log
+
+
+def test_a_controller_or_a_task_that_raises_is_one_error(install_plugin, serve):
+    install_plugin("faulty", FAULTY)
+    bridge = serve("go2", "--controller=trips", "--task=unscored", "--lockstep")
+    with simrobot.SimRobotClient() as robot, robot.control(resume=True) as control:
+        with pytest.raises(simrobot.DisconnectedError, match=r"task.*the goal"):
+            robot.task()
+        with pytest.raises(simrobot.DisconnectedError, match="the gait"):
+            control.act({"x.vel": 0.1})
+        control.reset()
+        assert control.step({}).observation.sim_time > 0
+    assert "Traceback" not in bridge.stop()
+
+
+def test_diverging_physics_is_one_error_until_a_reset(serve, tmp_path):
+    model = tmp_path / "stiff.xml"
+    model.write_text("""<mujoco><option integrator="RK4"/>
+      <worldbody><body><joint name="joint"/><geom size=".02"/></body></worldbody>
+      <actuator><position name="joint" joint="joint" kp="1e6" ctrlrange="-1 1"/></actuator></mujoco>""")
+    bridge = serve(model, "--lockstep")
+    with simrobot.SimRobotClient() as robot, robot.control(resume=True) as control:
+        for _ in range(2):
+            with pytest.raises(simrobot.DisconnectedError, match="diverged"):
+                control.step({"joint.pos": 1})
+        assert robot.observe().paused
+        control.reset()
+        assert control.step({}).observation.values["joint.pos"] == 0
+    assert bridge.stop().count("simrobot:") == 1
+
+
+def test_physics_far_slower_than_the_clock_keeps_its_owner(install_plugin, serve):
+    install_plugin("faulty", FAULTY)
+    serve("slow")
+    with simrobot.SimRobotClient() as robot, robot.control() as control:
+        for _ in range(8):
+            control.act({"joint.pos": 1})  # raises if the lease has lapsed
+            seen = robot.observe()
+            time.sleep(1 / 30)
+    assert seen.values["joint.pos"] > 0
+
+
+def test_ctrl_c_does_not_wait_for_a_model_that_is_loading(install_plugin, serve, state_dir):
+    install_plugin("faulty", FAULTY)
+    bridge = serve("one-joint")
+    headers = {"Authorization": f"Bearer {bridge.token}"}
+    with httpx.Client(base_url=bridge.url, headers=headers, trust_env=False) as http, ThreadPoolExecutor(1) as pool:
+        pool.submit(http.post, "/api/control/v1/model", json={"robot": "endless"})
+        assert "loading\n" in bridge.process.stdout
+        bridge.process.send_signal(signal.SIGINT)
+        assert bridge.process.wait(5) == 0
+    assert bridge.process.stderr.read() == ""
+    assert not list((state_dir / "bridges").iterdir())
+
+
+def test_ctrl_c_while_plugins_load_is_quiet(install_plugin):
+    install_plugin("interrupted", "import signal; signal.raise_signal(signal.SIGINT)")
+    result = run("plugins", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert (result.returncode, result.stderr) == (130, "")
+
+
+@pytest.mark.parametrize("argument", ["plugins", "--help"])
+def test_a_closed_pipe_is_quiet(argument, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", "simrobot", argument], **pipes) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
 
 
 def test_a_plugin_that_cannot_build_its_robot_is_one_message(install_plugin):

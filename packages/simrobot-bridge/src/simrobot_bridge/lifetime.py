@@ -26,6 +26,8 @@ from simrobot_bridge import server
 from simrobot_bridge.bridge import Bridge
 from simrobot_bridge.terminal import operate
 
+EXIT_TIME = 0.6  # s
+
 
 def run(args: argparse.Namespace) -> None:
     if args.parent:
@@ -63,6 +65,10 @@ async def _serve(args: argparse.Namespace, bridge: Bridge, listener: socket.sock
             if Keyboard.available():
                 stack.callback(asyncio.create_task(operate(bridge, stack.enter_context(Keyboard()))).cancel)
         await done.wait()
+    # All is tidy. Python would now wait for its threads, one of which may be loading a model or drawing.
+    impatience = threading.Timer(EXIT_TIME, os._exit, [0])
+    impatience.daemon = True
+    impatience.start()
 
 
 def _open_browser(redirect: Path, link: str) -> None:

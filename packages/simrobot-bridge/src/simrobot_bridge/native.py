@@ -30,6 +30,7 @@ from simrobot_bridge.simulation import BackendError, Simulation
 
 TICK = 0.005  # s between turns of the clock
 MAX_BURST = 0.04  # simulated s in one turn of the event loop, so that catching up cannot delay a Stop
+MAX_WORK = 0.008  # s of the clock in one turn, so that slow physics cannot keep the owner's actions waiting
 MAX_LAG = 0.25  # s that the simulation makes up for; the rest of a longer stall is dropped
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class NativeRuntime:
         self._lockstep = lockstep
         self._dt = self._descriptor.timestep
         self._burst = max(1, round(MAX_BURST / self._dt))
+        self._affordable = 1  # steps in the next turn
         timeout = LOCKSTEP_LEASE_TIMEOUT if lockstep else LEASE_TIMEOUT
         self.ownership = Ownership(self._descriptor.model_fingerprint, timeout, "lasting", self._stopped)
         self._darkroom = Darkroom(robot.physics)
@@ -59,6 +61,7 @@ class NativeRuntime:
         self._stepping = False
         self._sequence = 0
         self._applied = 0
+        self._measured = self.simulation.measure()
 
     def describe(self) -> Descriptor:
         return self._descriptor
@@ -69,9 +72,11 @@ class NativeRuntime:
     def observe(self) -> Observation:
         """The state as it stands, without turning the clock."""
         try:
-            values = self.simulation.measure()
+            self._measured = self.simulation.measure()
         except BackendError as error:
-            raise self._fail(error) from None
+            # Once the fault is told, the last good values stand in: a client must observe in order to claim and reset.
+            if not self.ownership.fault:
+                raise self._fail(error) from None
         self._sequence += 1
         return Observation(
             session_id=self.ownership.session,
@@ -80,7 +85,7 @@ class NativeRuntime:
             sim_time=self.simulation.time,
             applied_action_seq=self._applied,
             paused=self.ownership.paused,
-            values=values,
+            values=self._measured,
         )
 
     async def call(self, call: calls.Call) -> Answer:
@@ -199,7 +204,10 @@ class NativeRuntime:
         self._origin = max(self._origin, now - self.simulation.time - MAX_LAG)
         self._deliver(now)
         if (due := int((now - self._origin) / self._dt) - self.simulation.steps) > 0:
-            self.simulation.step(min(due, self._burst))
+            count = min(due, self._affordable)
+            self.simulation.step(count)
+            fitting = int(count * MAX_WORK / max(time.monotonic() - now, 1e-6))
+            self._affordable = max(1, min(fitting, 2 * self._affordable, self._burst))
 
     def _deliver(self, now: float) -> None:
         """Take the next step early for a waiting action, which puts the simulation at most one step ahead."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from simrobot.adapter import Vector
 from simrobot.calls import Call, Status
 from simrobot.channels import to_values, to_vector
-from simrobot.errors import UnsupportedError
+from simrobot.errors import DisconnectedError, UnsupportedError
 from simrobot.protocol import Descriptor, Observation, TaskState
 from simrobot.robots import Robot
 from simrobot.wire import Message
@@ -43,15 +43,18 @@ def served_task(robot: Robot) -> Task:
 def score(task: Task, descriptor: Descriptor, observation: Observation, channels: Vector) -> TaskState:
     """Judge one instant, given its observation and task channels."""
     measured = [channel for channel in descriptor.observation_channels if not channel.id.startswith("controller.")]
-    reward, success = task.score(to_vector(measured, observation.values), channels)
-    return TaskState(
-        name=descriptor.task or "task",
-        instruction=task.instruction,
-        values=to_values(descriptor.task_channels, channels),
-        reward=float(reward),
-        success=bool(success),
-        observation=observation,
-    )
+    try:
+        reward, success = task.score(to_vector(measured, observation.values), channels)
+        return TaskState(
+            name=descriptor.task or "task",
+            instruction=task.instruction,
+            values=to_values(descriptor.task_channels, channels),
+            reward=float(reward),
+            success=bool(success),
+            observation=observation,
+        )
+    except Exception as error:
+        raise DisconnectedError(f"The task's plugin raised {type(error).__name__}: {error}") from None
 
 
 def served(descriptor: Descriptor, robot: Robot, lockstep: bool) -> Descriptor:

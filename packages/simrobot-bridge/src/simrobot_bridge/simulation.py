@@ -22,12 +22,13 @@ class BackendError(SimRobotError):
     """The adapter, its controller or the physics failed."""
 
 
-def _guarded(work: Callable[..., T], *args: object) -> T:
+def _guarded(work: Callable[..., T], *args: object, may_refuse: bool = False) -> T:
+    """With `may_refuse`, an `InvalidMessageError` is the request's fault and not the back end's."""
     try:
         return work(*args)
-    except (InvalidMessageError, BackendError):
-        raise
     except SimRobotError as error:
+        if may_refuse and isinstance(error, InvalidMessageError):
+            raise
         raise BackendError(str(error)) from None
     except Exception as error:
         raise BackendError(f"The robot's plugin raised {type(error).__name__}: {error}") from None
@@ -49,7 +50,8 @@ class Simulation:
     def validate(self, values: Values) -> Vector:
         channels = self.descriptor.action_channels
         check_action(channels, values)
-        return _finite(_guarded(self._adapter.validate_action, to_vector(channels, values)), len(channels), "targets")
+        targets = _guarded(self._adapter.validate_action, to_vector(channels, values), may_refuse=True)
+        return _finite(targets, len(channels), "targets")
 
     def apply(self, action: Vector) -> None:
         _guarded(self._adapter.apply_action, action)
@@ -78,7 +80,7 @@ class Simulation:
         if pose is None:
             _guarded(self._adapter.reset, seed)
         else:
-            _guarded(lazy("simrobot.importer.pose:reset_to"), self._physics, pose, seed)
+            _guarded(lazy("simrobot.importer.pose:reset_to"), self._physics, pose, seed, may_refuse=True)
         self.steps = 0
         self.stop()
 

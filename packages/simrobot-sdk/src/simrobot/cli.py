@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import sys
 
 from simrobot.errors import SimRobotError
@@ -10,6 +11,27 @@ from simrobot.plugins import registry
 
 
 def main(argv: list[str] | None = None) -> int:
+    try:
+        try:
+            return _run(argv)
+        finally:
+            _flush()
+    except (SimRobotError, OSError) as error:
+        print(f"simrobot: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _flush() -> None:
+    try:
+        print(end="", flush=True)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would try again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _run(argv: list[str] | None) -> int:
     logging.basicConfig(format="simrobot: %(message)s")
     commands = sorted((entry.name, entry.summary) for _, entry in registry().entries(CommandEntry))
     parser = argparse.ArgumentParser(
@@ -24,13 +46,7 @@ def main(argv: list[str] | None = None) -> int:
     if args.command is None:
         parser.print_help()
         return 2
-    try:
-        return registry().command(args.command).main(args.args) or 0
-    except (SimRobotError, OSError) as error:
-        print(f"simrobot: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return registry().command(args.command).main(args.args) or 0
 
 
 def list_plugins(argv: list[str]) -> int:
