@@ -1,5 +1,6 @@
 """`simrobot teleop` and the keys of `simrobot serve`, through a real pseudo-terminal."""
 
+import shlex
 import sys
 import termios
 import time
@@ -70,6 +71,40 @@ def test_the_bridges_terminal_is_the_operators(terminal, until):
     bridge.expect(pexpect.EOF)
     assert "Traceback" not in bridge.before
     assert bridge.wait() == 0
+
+
+def test_the_keys_work_again_after_a_shell_has_had_the_terminal(terminal):
+    bridge = terminal("serve", "one-joint", "--no-browser")
+    bridge.expect("Space stops")
+    settings = termios.tcgetattr(bridge.child_fd)
+    settings[3] |= termios.ICANON | termios.ECHO  # as Ctrl-Z and `fg` leave it
+    termios.tcsetattr(bridge.child_fd, termios.TCSANOW, settings)
+    bridge.send(" ")
+    bridge.expect("Stopped", timeout=5)
+
+
+def test_a_stop_while_driving_gives_no_advice_for_programs(terminal):
+    bridge = terminal("serve", "one-joint", "--lockstep", "--no-browser")
+    bridge.expect("Space stops")
+    robot = simrobot.SimRobotClient()
+    hold(bridge, "w", lambda: robot.observe().values["joint.pos"] > 0)
+    bridge.send(" ")
+    bridge.expect("Stopped")
+    assert bridge.expect([pexpect.TIMEOUT, "lease"], timeout=0.3) == 0
+
+
+def test_the_keys_outlive_a_closed_output(state_dir, until):
+    command = f"{shlex.quote(sys.executable)} -m simrobot serve one-joint --lockstep --no-browser | head -n 7"
+    with pexpect.spawn("sh", ["-c", command], encoding="utf-8", timeout=30) as bridge:
+        bridge.expect("w / s")
+        robot = simrobot.SimRobotClient()
+        for _ in range(3):
+            epoch = robot.observe().model_epoch
+            bridge.send("R")
+            until(lambda epoch=epoch: robot.observe().model_epoch > epoch, 5)
+        bridge.sendintr()
+        bridge.expect(pexpect.EOF)
+        assert "Error" not in bridge.before
 
 
 def test_an_arrow_in_the_bridges_terminal_pushes_the_robot(terminal, until):

@@ -10,7 +10,7 @@ from typing import Any
 
 from simrobot import calls
 from simrobot.channels import at_rest
-from simrobot.errors import ProtocolError, UnsupportedError
+from simrobot.errors import ProtocolError, StaleError, UnsupportedError
 from simrobot.keyboard import Keyboard, key_help
 from simrobot.manual import steer
 from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, Observation, StepRequest
@@ -24,8 +24,8 @@ _PUSHES = {"ArrowUp": (1, 0), "ArrowDown": (-1, 0), "ArrowLeft": (0, 1), "ArrowR
 
 
 async def operate(bridge: Bridge, keyboard: Keyboard) -> None:
-    print("Here: Space stops, Shift+P pauses or plays, Shift+R resets, Shift+G grants control, arrows push.")
-    print(key_help(bridge.runtime.describe()), flush=True)
+    _say("Here: Space stops, Shift+P pauses or plays, Shift+R resets, Shift+G grants control, arrows push.")
+    _say(key_help(bridge.runtime.describe()))
     driving: asyncio.Task[None] | None = None
     try:
         while True:
@@ -41,12 +41,17 @@ async def operate(bridge: Bridge, keyboard: Keyboard) -> None:
             driving.cancel()
 
 
+def _say(message: object) -> None:
+    with contextlib.suppress(OSError):  # the keys must outlive the reader of a pipe
+        print(message, flush=True)
+
+
 @contextlib.contextmanager
 def _reported() -> Iterator[None]:
     try:
         yield
     except ProtocolError as error:
-        print(error, flush=True)
+        _say(error)
 
 
 async def _press(bridge: Bridge, key: str) -> None:
@@ -73,13 +78,14 @@ async def _press(bridge: Bridge, key: str) -> None:
     else:
         return
     await runtime.call(call)
-    print(said, flush=True)
+    _say(said)
 
 
 async def _drive(bridge: Bridge, keyboard: Keyboard) -> None:
     """Hold a manual lease for as long as keys come."""
     runtime, descriptor = bridge.runtime, bridge.runtime.describe()
-    with _reported():
+    # Whoever ended the lease, by a Stop or a reset, knows it.
+    with _reported(), contextlib.suppress(StaleError):
         seen = await runtime.call(calls.Observe())
         assert isinstance(seen, Observation)
         request = LeaseRequest(

@@ -59,7 +59,12 @@ class Keyboard:
 
     def poll(self) -> list[str]:
         """The keys typed since the last call. Space and Escape let go of all others."""
-        if not (select.select([self._fd], [], [], 0)[0] and self.available()):
+        if not self.available():
+            return []
+        # After Ctrl-Z and `fg`, the shell leaves the terminal reading whole lines.
+        if termios.tcgetattr(self._fd)[tty.LFLAG] & termios.ICANON:
+            tty.setcbreak(self._fd, termios.TCSANOW)
+        if not select.select([self._fd], [], [], 0)[0]:
             return []
         typed = os.read(self._fd, 4096).decode(errors="ignore")
         keys = [_NAMES[key] for key in _KEY.findall(typed) if key in _NAMES]

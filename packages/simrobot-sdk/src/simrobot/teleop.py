@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import shutil
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from simrobot.errors import SimRobotError
 
@@ -27,7 +27,8 @@ def main(argv: list[str]) -> None:
         print(f"Driving {descriptor.profile_id}. Hold a key to move; Space lets go, Escape or Ctrl-C quits.")
         print(key_help(descriptor))
         due = time.monotonic()
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            stack.callback(print)  # so that an error starts on a line of its own
             while "Escape" not in keyboard.poll():
                 action = steer(descriptor, keyboard.held(), control.targets, 1 / CONTROL_RATE)
                 # Only what the keys change, so that a joint's target from before a reset is not sent after it.
@@ -45,4 +46,3 @@ def main(argv: list[str]) -> None:
                 print(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", flush=True)
                 due = max(due + 1 / CONTROL_RATE, time.monotonic())
                 time.sleep(max(0, due - time.monotonic()))
-        print()
