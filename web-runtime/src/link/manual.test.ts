@@ -51,6 +51,16 @@ test("a key claims, drives at 30 Hz, and lets go a second after it", async () =>
   expect(actions.map(({ actionSeq }) => actionSeq)).toEqual(actions.map((_, index) => index + 1));
 });
 
+test("a key pressed between the release and its status still drives", async () => {
+  const { manual, hold, ops } = rig();
+  await hold(["KeyW"], 100);
+  manual.hear({ type: "status", status: { ...IDLE, owner: "manual", paused: false }, inputRead: false });
+  await hold([], 1200);
+  await hold(["KeyW"], 100);
+  await hold([], 1200);
+  expect(ops()).toEqual(["claim", "act", "release", "claim", "act", "release"]);
+});
+
 test("it waits for the robot to settle, but not for ever", async () => {
   const { manual, hold, ops } = rig();
   manual.setSlider("arm", -1);

@@ -25,6 +25,8 @@ export class ManualControl {
   private fresh = false;
   /** The simulation was playing at the claim, and the operator has not halted it since. */
   private playing = false;
+  /** The status is older than this page's release, so the owner that it names is gone. */
+  private released = false;
 
   constructor(
     private readonly backend: Pick<Backend, "call">,
@@ -33,8 +35,9 @@ export class ManualControl {
 
   hear(event: BackendEvent): void {
     if (event.type === "robot") [this.descriptor, this.view] = [event.descriptor, undefined];
-    else if (event.type === "status") [this.status, this.inputRead] = [event.status, event.inputRead];
-    else if (event.type === "view") this.view = event.view;
+    else if (event.type === "status") {
+      [this.status, this.inputRead, this.released] = [event.status, event.inputRead, false];
+    } else if (event.type === "view") this.view = event.view;
   }
 
   /** Only new input claims: a key that is still down after a Stop must not start the robot again. */
@@ -50,7 +53,7 @@ export class ManualControl {
       // A `hold` channel's value is dropped once it is sent, which may be later than this.
       if (this.descriptor?.actionChannels.find(({ id }) => id === channel)?.stop === "zero")
         this.sliders.delete(channel);
-    } else if (!this.status?.owner || this.driving) {
+    } else if (this.isFree() || this.driving) {
       this.sliders.set(channel, value);
       this.begin();
     }
@@ -72,13 +75,17 @@ export class ManualControl {
 
   private begin(): void {
     this.fresh = true;
-    if (!this.driving && !this.status?.owner) void this.drive();
+    if (!this.driving && this.isFree()) void this.drive();
+  }
+
+  private isFree(): boolean {
+    return !this.status?.owner || this.released;
   }
 
   private async drive(): Promise<void> {
     const { descriptor, status } = this;
     if (!descriptor || !status || !this.view) return;
-    [this.driving, this.playing] = [true, !status.paused];
+    [this.driving, this.playing] = [true, this.released ? this.playing : !status.paused];
     try {
       while (this.fresh) await this.lease(descriptor, status);
     } catch (error) {
@@ -122,6 +129,7 @@ export class ManualControl {
       await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
     }
     await this.backend.call({ op: "release", leaseId: identity.leaseId });
+    this.released = true;
     if (this.playing) await this.backend.call({ op: "play" });
   }
 }
