@@ -304,6 +304,24 @@ def test_ctrl_c_while_plugins_load_is_quiet(install_plugin):
     assert (result.returncode, result.stderr) == (130, "")
 
 
+INTERRUPTS_MUJOCO = """
+import signal, sys
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "mujoco._structs":  # another extension imports it as it starts
+        signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(interrupt)
+"""
+
+
+def test_ctrl_c_while_mujocos_extension_loads_is_quiet(install_plugin):
+    install_plugin("interrupts", INTERRUPTS_MUJOCO)
+    result = run("serve", "lekiwi", "--no-browser", timeout=30)
+    assert (result.returncode, result.stderr) == (130, "")
+
+
 @pytest.mark.parametrize("argument", ["plugins", "--help"])
 def test_a_closed_pipe_is_quiet(argument, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)

@@ -16,11 +16,22 @@ def main(argv: list[str] | None = None) -> int:
             return _run(argv)
         finally:
             _flush()
-    except (SimRobotError, OSError) as error:
-        print(f"simrobot: {error}", file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if _interrupted_import(error):
+            return 130
+        if not isinstance(error, SimRobotError | OSError):
+            raise
+        print(f"simrobot: {error}", file=sys.stderr)
+        return 1
+
+
+def _interrupted_import(error: BaseException | None) -> bool:
+    """An extension module such as MuJoCo's turns a Ctrl-C during its import into an `ImportError`."""
+    while error and not (isinstance(error, ImportError) and isinstance(error.__cause__, KeyboardInterrupt)):
+        error = error.__context__
+    return error is not None
 
 
 def _flush() -> None:
