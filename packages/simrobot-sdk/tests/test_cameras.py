@@ -113,6 +113,24 @@ def test_opengl_loads_at_the_first_frame_and_never_aborts(environment, expected)
     assert expected in run.stdout
 
 
+FORK = """
+import os, signal, warnings
+warnings.simplefilter("ignore", DeprecationWarning)
+if not os.fork():
+    signal.alarm(20)
+    try:
+        CameraRig(model).render(data, [View(8, 8)])
+    except UnsupportedError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+def test_a_fork_of_a_process_that_has_drawn_is_refused_and_does_not_hang():
+    assert '"spawn"' in python(RENDER + FORK).stdout
+
+
 def test_with_no_opengl_the_error_names_the_package():
     run = python("import sys; sys.modules['mujoco.osmesa'] = None" + RENDER, **NO_GL)
     assert (run.returncode, run.stderr) == (0, "")

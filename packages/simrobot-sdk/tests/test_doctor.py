@@ -12,6 +12,7 @@ def test_what_is_not_installed_is_no_failure(monkeypatch, capsys):
     assert lines["plugins"].startswith("ok")
     assert lines["cameras"].startswith("absent")
     assert "[mujoco]" in lines["cameras"]
+    assert "packages/simrobot-bridge from a clone" in lines["bridge"]
 
 
 def test_broken_cameras_are_reported_beside_working_physics(monkeypatch, capsys):

@@ -177,6 +177,23 @@ def listed(step):
     return [*values, info | {"final_obs": list(info.get("final_obs", []))}]
 
 
+def test_the_vector_envs_reported_seeds_give_the_episodes_again():
+    envs = TaskVectorEnv("box", "line", num_envs=2, cameras=[])
+    first, info = envs.reset()
+    assert data_equivalence(envs.reset(seed=info["seed"])[0], first, exact=True)
+
+
+def test_a_step_limit_of_minus_one_is_no_limit():
+    envs = TaskVectorEnv("box", "line", cameras=[], max_episode_steps=-1)
+    envs.reset(seed=0)
+    assert not any(envs.step([[0]])[3][0] for _ in range(2 * CrossTheLine.max_steps))
+
+
+def test_an_action_by_channel_name_is_refused_with_the_order():
+    with pytest.raises(InvalidMessageError, match=r"one for each of \['push'\]"):
+        TaskEnv("box", "line", cameras=[]).step({"push": 1})
+
+
 def test_the_vector_env_draws_each_simulation():
     envs = TaskVectorEnv("box", "line", num_envs=2, cameras=[], render_mode="rgb_array")
     with pytest.raises(SimRobotError, match="reset"):

@@ -11,7 +11,7 @@ import numpy as np
 
 from simrobot.errors import UnsupportedError
 from simrobot.frames import Image
-from simrobot.mujoco.gl import Context, open_context
+from simrobot.mujoco.gl import Context, open_context, refuse_if_forked
 from simrobot.mujoco.interpreter import find
 from simrobot.profile import Tint
 from simrobot.protocol import Camera
@@ -51,6 +51,7 @@ class CameraRig:
         """Draw `data`, whose positions must be computed. `values` is the observation, which switches the tints."""
         if not cameras:
             return []
+        refuse_if_forked()
         eyes = [self._eye(camera, data) for camera in cameras]
         tints = {body: tint.rgba for tint, body in self._tints if values and values.get(tint.channel, 0) > 0.5}
         with (self._gl or self._open()).as_current():

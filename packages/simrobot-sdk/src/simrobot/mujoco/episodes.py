@@ -80,7 +80,12 @@ class Episodes:
 
     def targets(self, action: ArrayLike, *batch: int) -> Vector:
         """Check an action, or a batch of them, and bring it into range as a servo would."""
-        actions, values = self.physics.actions, np.asarray(action, dtype=np.float64)
+        actions = self.physics.actions
+        try:
+            values = np.asarray(action, dtype=np.float64)
+        except (TypeError, ValueError):
+            ids = [channel.id for channel in self.physics.profile.actions]
+            raise InvalidMessageError(f"The action is not an array of numbers; give one for each of {ids}.") from None
         if values.shape != (*batch, len(actions.low)):
             raise InvalidMessageError(f"The action has the shape {values.shape}; give {(*batch, len(actions.low))}.")
         if not np.isfinite(values).all():

@@ -20,6 +20,7 @@ _ADVICE = {
 }
 _BACKENDS = {"linux": ["egl", "glfw", "osmesa"], "darwin": ["cgl", "glfw"]}
 _lock = threading.Lock()
+_loaded_by: set[int] = set()  # the id of the process that loaded a driver
 
 
 class Context(Protocol):
@@ -38,11 +39,23 @@ def open_context() -> tuple[str, Context]:
     with _lock:
         for backend in [wanted] if wanted in backends else backends:
             try:
-                return backend, _open(backend)
+                context = _open(backend)
             except Exception as error:  # Each back end has exceptions of its own.
                 failures.append(f"{backend}: {error}")
+            else:
+                _loaded_by.add(os.getpid())
+                return backend, context
     advice = f"Unset MUJOCO_GL={wanted} to try the others." if wanted in backends else _ADVICE.get(sys.platform, "")
     raise UnsupportedError(f"Cameras need OpenGL, and none works here. {advice} Tried {'; '.join(failures)}")
+
+
+def refuse_if_forked() -> None:
+    """A driver's threads do not survive a fork, and a picture would wait for them for ever."""
+    if _loaded_by - {os.getpid()}:
+        raise UnsupportedError(
+            "OpenGL does not work in a fork of a process that has drawn already. Start workers with multiprocessing's "
+            '"spawn"; for Gymnasium\'s async mode, give vector_kwargs={"context": "spawn"}.'
+        )
 
 
 def describe_driver() -> str:

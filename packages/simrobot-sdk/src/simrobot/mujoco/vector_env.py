@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import mujoco
@@ -23,7 +23,8 @@ Mask = NDArray[np.bool_]
 class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     """Gives what a `SyncVectorEnv` of `TaskEnv`s gives, in each of Gymnasium's three autoreset modes.
 
-    `num_threads=0` uses every CPU. Cameras are drawn one simulation after another.
+    `num_threads=0` uses every CPU, and `max_episode_steps=-1` is no limit, as in `gymnasium.make`.
+    Cameras are drawn one simulation after another.
     """
 
     def __init__(
@@ -62,11 +63,11 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self._started = False
 
     def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Iterable[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Simulation i gets `seed + i`, or `seed[i]`. `options={"reset_mask": mask}` resets only some."""
         count = self.num_envs
-        seeds = list(seed) if isinstance(seed, Sequence) else [None if seed is None else seed + i for i in range(count)]
+        seeds = list(seed) if isinstance(seed, Iterable) else [None if seed is None else seed + i for i in range(count)]
         mask = np.array((options or {}).get("reset_mask", np.ones(count)), dtype=bool)
         if len(seeds) != count or mask.shape != (count,):
             raise InvalidMessageError(f"A list of seeds, and a reset_mask, need one entry for each of {count} envs.")
@@ -90,7 +91,7 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self._steps += 1
         reward, success = self.task.score(physics.observations(self._measured), physics.task_channels(self._measured))
         reward, terminated = np.where(running, reward, 0.0), success & running
-        truncated = (self._steps >= self.max_episode_steps) & running
+        truncated = (self._steps >= self.max_episode_steps) & (self.max_episode_steps > 0) & running
         ended, info = terminated | truncated, {}
         restart = ~running
         if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
