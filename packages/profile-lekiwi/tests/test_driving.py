@@ -57,7 +57,10 @@ def test_steady_speed_is_within_five_percent(rig, velocity, sign):
     velocity = sign * np.array(velocity)
     rig.run(0.8, dict(zip(BASE, velocity, strict=True)))
     expected = pytest.approx(velocity, rel=0.05, abs=0.01 * np.abs(velocity).max() if 0 in velocity else 0)
-    assert [rig["base.vx"], rig["base.vy"], rig["base.wz"]] == expected
+    ahead = (
+        complex(rig["base.vx"], rig["base.vy"]) / complex(rig["base.qw"], rig["base.qz"]) ** 2
+    )  # out of the world frame
+    assert [ahead.real, ahead.imag, rig["base.wz"]] == expected
     assert [rig[channel] for channel in BASE] == expected
 
 

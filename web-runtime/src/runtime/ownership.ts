@@ -87,7 +87,8 @@ export class Ownership {
 
   ended(): RuntimeError {
     const why = this.reason ? ` (${this.reason})` : "";
-    return new RuntimeError("STALE", `The lease has ended${why}; claim a new one, or use control(resume=True).`);
+    const advice = this.haltedBy ? "" : ", or use control(resume=True)";
+    return new RuntimeError("STALE", `The lease has ended${why}; claim a new one${advice}.`);
   }
 
   release(now: number, leaseId: string): void {

@@ -156,7 +156,7 @@ def load_collisions(profile: Profile, parameters: Parameters, links: Links) -> C
 
 
 def _load(kind: type[G], path: Path, recipe: str, command: str) -> G:
-    way_out = f"Rebuild it with `simrobot lekiwi {command}`, or reinstall simrobot-profile-lekiwi."
+    way_out = f"Rebuild it with `simrobot lekiwi {command}`, or reinstall this package from a clone."
     try:
         document = parse(kind, path.read_bytes())
     except (FileNotFoundError, InvalidMessageError) as error:

@@ -137,9 +137,7 @@ def main(argv: list[str]) -> None:
         import PIL  # noqa: F401
         import zmq
     except ModuleNotFoundError as error:
-        raise UnsupportedError(
-            f"The host needs {error.name}; install simrobot-profile-lekiwi's extra [host]."
-        ) from None
+        raise UnsupportedError(f"The host needs {error.name}; install this package's extra [host].") from None
     from simrobot import SimRobotClient
 
     with (

@@ -75,7 +75,7 @@ def _add_base(spec: mujoco.MjSpec, body: mujoco.MjsBody, parameters: Parameters)
     for name, kind in [
         ("base_pos", kinds.mjSENS_FRAMEPOS),
         ("base_quat", kinds.mjSENS_FRAMEQUAT),
-        ("base_linvel", kinds.mjSENS_VELOCIMETER),
+        ("base_linvel", kinds.mjSENS_FRAMELINVEL),
         ("base_angvel", kinds.mjSENS_GYRO),
     ]:
         spec.add_sensor(name=name, type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="base")

@@ -95,7 +95,8 @@ class Ownership:
 
     def ended(self) -> StaleError:
         why = f" ({self.reason})" if self.reason else ""
-        return StaleError(f"The lease has ended{why}; claim a new one, or use control(resume=True).")
+        advice = "" if self._halted_by else ", or use control(resume=True)"
+        return StaleError(f"The lease has ended{why}; claim a new one{advice}.")
 
     def release(self, now: float, lease_id: str) -> None:
         self.holding(now, lease_id)

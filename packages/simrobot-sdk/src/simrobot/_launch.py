@@ -33,7 +33,7 @@ def launch(
     The bridge ends when the client is closed, or when this process does.
     """
     if not entry_points(group="simrobot", name="bridge"):
-        raise PluginError("launch needs the bridge; install simrobot-bridge.")
+        raise PluginError("launch needs the bridge; install packages/simrobot-bridge from a clone.")
     options = {"task": task, "controller": controller, "policy": policy, "seed": seed, "backend": backend, "port": port}
     command = [sys.executable, "-P", "-m", "simrobot", "serve", f"--parent={os.getpid()}"]
     command += [f"--{option}={value}" for option, value in options.items() if value is not None]

@@ -58,9 +58,7 @@ def _parser(name: str, description: str) -> argparse.ArgumentParser:
 
 def _require_extra() -> None:
     if missing := [name for name in ("coacd", "scipy", "trimesh") if not find_spec(name)]:
-        raise UnsupportedError(
-            f"The generator needs {', '.join(missing)}; install simrobot-profile-lekiwi[collisions]."
-        )
+        raise UnsupportedError(f"The generator needs {', '.join(missing)}; install this package's extra [collisions].")
 
 
 def _publish(document: Generated, path: Path, check: bool) -> None:

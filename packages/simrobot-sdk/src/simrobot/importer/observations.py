@@ -55,6 +55,7 @@ class Observations:
     def __init__(self, spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
         self._spec, self._model = spec, model
         self._sensors = Names(sensor.name for sensor in spec.sensors)
+        self._sites = Names(site.name for site in spec.sites)
         self.ids = Names()
         self.channels: list[SensedChannel] = []
 
@@ -85,16 +86,13 @@ class Observations:
                     )
 
     def add_body(self, stem: str, body: str) -> None:
-        """A free body's pose and velocity, all in the world frame."""
-        rows: list[tuple[str, Sequence[str]]] = [
-            ("POS", XYZ),
-            ("QUAT", QUATERNION),
-            ("LINVEL", ("vx", "vy", "vz")),
-            ("ANGVEL", SPIN),
-        ]
+        """A free body's pose and velocity, in MuJoCo's frames: the world's, but the body's own for the spin."""
+        rows: list[tuple[str, Sequence[str]]] = [("POS", XYZ), ("QUAT", QUATERNION), ("LINVEL", ("vx", "vy", "vz"))]
         for kind, parts in rows:
             sensor = self.sensor(f"{stem}.{kind.lower()}", f"FRAME{kind}", "XBODY", body)
             self._each(stem, parts, *_BY_TYPE[f"FRAME{kind}"], sensor)
+        site = self._spec.body(body).add_site(name=self._sites.new(f"{stem}.gyro"), group=5).name
+        self._each(stem, SPIN, *_BY_TYPE["GYRO"], self.sensor(f"{stem}.angvel", "GYRO", "SITE", site))
 
     def add_own_sensors(self) -> None:
         model = self._model
