@@ -1,5 +1,6 @@
 """LeRobot on the plugin: the robot's round trip, and `lerobot-record`'s frame rate. Needs LeRobot 0.7 installed."""
 
+import io
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stderr
 from pathlib import Path
 
 from lerobot.robots.lekiwi import LeKiwiClient, LeKiwiClientConfig
@@ -30,7 +32,9 @@ def mean_ms(*calls, seconds=3.0):
 
 def round_trip():
     action = {"theta.vel": 10.0}
-    with MujocoRobot(MujocoRobotConfig(cameras={}, seed=0)) as robot:
+    with redirect_stderr(io.StringIO()):  # It prints the page's link, token and all.
+        robot = MujocoRobot(MujocoRobotConfig(cameras={}, seed=0))
+    with robot:
         ours = mean_ms(robot.get_observation, lambda: robot.send_action(action))
     with simrobot.launch("lekiwi", task="pick-cube", seed=0) as bridge:
         with bridge.control(resume=True) as control:

@@ -184,6 +184,8 @@ def policy(commands, demos, tmp_path_factory):
         *("--policy.pretrained_backbone_weights=null", "--policy.dim_model=64", "--policy.dim_feedforward=64"),
         *("--policy.n_encoder_layers=1", "--policy.chunk_size=10", "--policy.n_action_steps=10"),
         *("--policy.optimizer_lr=1e-3", "--steps=20", "--log_freq=10", "--batch_size=4", "--num_workers=0"),
+        *("--env.type=mujoco", "--env.task=reach", f"--env.cameras={commands.cameras}", "--env.episode_length=2"),
+        *("--env_eval_freq=20", "--eval.n_episodes=1", "--eval.batch_size=1"),
         *(f"--output_dir={folder}", "--wandb.enable=false" if IS_06 else "--trackio.enable=false"),
     )
     return folder / "checkpoints/last/pretrained_model", output

@@ -106,10 +106,11 @@ def test_a_recorded_episode_replays_to_success_in_the_env(pick, load):
     assert info["is_success"]
 
 
-def test_train_lowers_the_loss_on_demonstrations(policy):
+def test_train_lowers_the_loss_on_demonstrations_and_tries_the_policy_in_the_env(policy):
     folder, output = policy
     first, last = map(float, re.findall(r" loss:([\d.]+)", output))
     assert last < first
+    assert "avg_sum_reward" in output
     inputs = json.loads((folder / "config.json").read_text())["input_features"]
     assert set(inputs) == {"observation.state", "observation.images.front", "observation.images.wrist"}
 
