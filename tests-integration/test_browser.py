@@ -1,7 +1,8 @@
 """The browser back end in Chromium: all that must end a lease does, and nothing late brings it back."""
 
+import signal
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -59,21 +60,30 @@ def post(robot, route, **request):
     return httpx.post(f"{robot.url}/api/control/v1/{route}", headers=headers, trust_env=False, timeout=60, **request)
 
 
-def renderers(chromium):
-    found = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    return [psutil.Process(process["id"]) for process in found if process["type"] == "renderer"]
+def signal_renderers(chromium, number):
+    """Give the processes that got it. One that served an earlier test may just have ended."""
+    found, reached = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"], []
+    for pid in (process["id"] for process in found if process["type"] == "renderer"):
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            process.send_signal(number)
+            reached.append(process)
+    return reached
 
 
 @contextmanager
-def frozen(chromium):
-    processes = renderers(chromium)
+def frozen(chromium, until):
+    processes = signal_renderers(chromium, signal.SIGSTOP)
     try:
         for process in processes:
-            process.suspend()
+            # The other threads run on until one has had its turn to take the signal.
+            with suppress(psutil.NoSuchProcess):
+                until(lambda process=process: process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE))
         yield
     finally:
         for process in processes:
-            process.resume()
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 def test_with_no_tab_the_robot_is_described_and_all_else_is_refused(robot, until):
@@ -166,8 +176,7 @@ def test_a_tab_that_is_gone_is_reported_and_its_lease_is_void_in_the_next(
     if end == "closed":
         tab.page.close()
     else:
-        for process in renderers(chromium):
-            process.kill()
+        signal_renderers(chromium, signal.SIGKILL)
     until(lambda: not robot.health().ready)
     with pytest.raises(simrobot.DisconnectedError, match="No tab"):
         until(lambda: control.step(FAR) is None)
@@ -180,7 +189,7 @@ def test_a_tab_that_is_gone_is_reported_and_its_lease_is_void_in_the_next(
 def test_what_waits_out_a_freeze_is_never_applied(robot, tab, chromium, until):
     control = take(robot, tab)
     before = robot.observe()
-    with frozen(chromium):
+    with frozen(chromium, until):
         with pytest.raises(simrobot.RequestTimeoutError, match="simulation is frozen"):
             control.step(FAR)
         assert not robot.health().ready
@@ -190,7 +199,7 @@ def test_what_waits_out_a_freeze_is_never_applied(robot, tab, chromium, until):
     assert_stopped(robot, tab, control, until)
 
     request = {"sessionId": before.session_id, "modelEpoch": 0, "modelFingerprint": robot.describe().model_fingerprint}
-    with frozen(chromium):
+    with frozen(chromium, until):
         assert post(robot, "lease", json=request).json()["error"]["code"] == "TIMEOUT"
     until(lambda: robot.health().ready)
     assert robot.observe().paused
@@ -202,7 +211,7 @@ def test_a_freeze_in_real_time_moves_nothing_afterwards(one_hinge, opening_tab, 
         tab("grant", grant="lasting")
         control = robot.control()
         control.act(FAR)
-        with frozen(chromium):
+        with frozen(chromium, until):
             time.sleep(0.8)
         with pytest.raises(simrobot.StaleError):
             control.act(FAR)

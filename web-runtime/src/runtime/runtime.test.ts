@@ -206,6 +206,15 @@ describe("the runtime", () => {
     expect(runtime.ownership.status()).toMatchObject({ owner: "manual", modelEpoch: 0 });
   });
 
+  test("after a sensor's fault, a client can still observe, and so claim and reset", async () => {
+    const simulation = simulate(true);
+    const { runtime } = await start(simulation);
+    const { values } = runtime.observe();
+    simulation.physics.data.sensordata.fill(NaN);
+    await expect(runtime.call({ op: "observe" })).rejects.toThrow("not finite");
+    expect(await runtime.call({ op: "observe" })).toMatchObject({ values, paused: true });
+  });
+
   test("divergence stops everything until a reset", async () => {
     const simulation = simulate(true);
     const { runtime, step, claim } = await start(simulation);

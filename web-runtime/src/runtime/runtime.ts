@@ -1,5 +1,5 @@
 /** Owner, mailbox, watchdog and clock: `simrobot_bridge.native` for the tab. Times are in s. */
-import { RuntimeError, type Call } from "../link/backend";
+import { RuntimeError, type Call, type Values } from "../link/backend";
 import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult } from "../protocol";
 import { breathe, clock } from "./clock";
 import type { Vector } from "./interpreter";
@@ -11,8 +11,8 @@ const LEASE_TIMEOUT = { realTime: 0.5, lockstep: 60 };
 const TICK = { running: 0.005, watching: 0.1 };
 /** One turn steps for this long at most, so that catching up cannot delay a Stop. */
 const BUDGET = 0.008;
-/** Steps between looks at the budget. */
-const CHUNK = 8;
+/** Steps between looks at the budget; fewer where they are slow. */
+const MAX_CHUNK = 8;
 /** What the simulation makes up for; the rest of a longer stall is dropped. */
 const MAX_LAG = 0.25;
 /** A longer stall ends even a lockstep lease. The bridge gives up on a silent tab after the same time. */
@@ -45,6 +45,8 @@ export class Runtime {
   private timer?: { id: ReturnType<typeof setTimeout>; due: number };
   private mail?: Mail;
   private stepping?: { resume?: () => void };
+  private chunk = 1;
+  private measured: Values;
   private sequence = 0;
   private applied = 0;
   private closed = false;
@@ -57,17 +59,24 @@ export class Runtime {
     this.lockstep = capabilities.lockstep;
     const timeout = LEASE_TIMEOUT[this.lockstep ? "lockstep" : "realTime"];
     this.ownership = new Ownership(modelFingerprint, timeout, "none", () => this.stopped());
+    this.measured = simulation.measure();
     simulation.onAnswer = (fault) => (fault ? this.fail(fault) : this.turn());
   }
 
   /** The state as it stands, without turning the clock. */
   observe(): Observation {
-    const { session, epoch, paused } = this.ownership;
+    const { session, epoch, paused, fault } = this.ownership;
+    try {
+      this.measured = this.simulation.measure();
+    } catch (error) {
+      // Once the fault is told, the last good values stand in: a client must observe in order to claim and reset.
+      if (!fault) throw error;
+    }
     return {
       protocolVersion: 1,
       sessionId: session,
       modelEpoch: epoch,
-      values: this.simulation.measure(),
+      values: this.measured,
       sequence: ++this.sequence,
       simTime: this.simulation.time,
       appliedActionSeq: this.applied,
@@ -238,12 +247,13 @@ export class Runtime {
 
   /** Step until the steps are done, the budget is spent, or a controller's answer is awaited (`blocked`). */
   private advance(steps: number): { done: number; blocked: boolean } {
-    const until = performance.now() + 1000 * BUDGET;
-    let done = 0;
-    while (done < steps && (done === 0 || performance.now() < until)) {
-      const taken = this.simulation.step(Math.min(CHUNK, steps - done));
+    const begun = performance.now();
+    let [done, spent] = [0, 0];
+    while (done < steps && spent < BUDGET) {
+      const taken = this.simulation.step(Math.min(this.chunk, steps - done));
       if (taken === 0) return { done, blocked: true };
-      done += taken;
+      [done, spent] = [done + taken, (performance.now() - begun) / 1000];
+      this.chunk = Math.max(1, Math.min(MAX_CHUNK, Math.floor((done * BUDGET) / spent)));
     }
     return { done, blocked: false };
   }

@@ -79,9 +79,6 @@ def _compute(runtime: BrowserRuntime, query: StartQuery | ScoreQuery) -> Compute
         return Computed(id=query.id, result=Score(reward=state.reward, success=state.success))
     except ProtocolError as error:
         return Failure(id=query.id, error=ErrorDetail.of(error))
-    except Exception as error:
-        fault = DisconnectedError(f"The task's plugin raised {type(error).__name__}: {error}")
-        return Failure(id=query.id, error=ErrorDetail.of(fault))
 
 
 def _runtime(bridge: Bridge) -> BrowserRuntime:
