@@ -51,3 +51,14 @@ def test_bad_flags_are_refused(flags, capsys):
 def test_the_walking_table_shows_a_statue_going_nowhere(capsys):
     assert main(["go2", "walk", "--controller", "statue", "--command", "0.5", "0", "0"]) == 0
     assert capsys.readouterr().out.splitlines()[1].split()[3:7] == ["0.000", "0.000", "0.000", "100.0%"]
+
+
+def test_a_command_outside_the_profile_s_range_is_refused(capsys):
+    assert main(["go2", "walk", "--controller", "mpc", "--command", "0", "0", "9"]) == 1
+    assert "theta.vel is 9.0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "tcp://127.0.0.1:port", "127.0.0.1"])
+def test_a_malformed_scheduler_address_is_one_message(address, capsys):
+    assert main(["go2", "push", "--controller", "statue", "--scheduler", address]) == 1
+    assert "check the address" in capsys.readouterr().err

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from simrobot_go2.arguments import add_setup_flags, read_setup, within
+from simrobot_go2.arguments import add_setup_flags, read_setup
 
 COMMANDS = ((0.5, 0.0, 0.0), (1.0, 0.0, 0.0), (1.5, 0.0, 0.0), (-0.5, 0.0, 0.0), (0.0, 0.4, 0.0), (0.0, 0.0, 1.5))
 
@@ -15,15 +15,21 @@ def main(argv: list[str]) -> int:
     add_setup_flags(parser)
     parser.add_argument(
         "--command",
-        type=within(float, -10, 10),
+        type=float,
         nargs=3,
         action="append",
         metavar=("X", "Y", "THETA"),
         help="m/s, m/s and rad/s; may be repeated (default: six commands and a standstill)",
     )
     args = parser.parse_args(argv)
+    from simrobot.channels import check_action
+    from simrobot.profile import Profile
+    from simrobot_go2.plant import PROFILE
     from simrobot_go2.walking import measure_walk
 
+    channels = Profile.load(PROFILE).commands[:3]
+    for command in args.command or []:
+        check_action(channels, {channel.id: value for channel, value in zip(channels, command, strict=True)})
     setup = read_setup(args)
     setup.make_controller()  # A wrong name or policy is refused before the table starts.
     print(f"{'command':<18}{'measured':<24}{'error':>7}{'slip m/s':>10}{'CoT':>7}{'tilt °':>8}{'handovers':>11}")

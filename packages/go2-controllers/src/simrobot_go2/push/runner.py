@@ -44,9 +44,11 @@ def _on_cores(setup: Setup, trials: Sequence[Trial], workers: int | None) -> Ite
 def _on_cluster(setup: Setup, trials: Sequence[Trial], scheduler: str) -> Iterator[Outcome]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm.addressing import get_address_host_port
     except ModuleNotFoundError:
         raise SimRobotError("--scheduler needs Dask; install this package's extra [dask].") from None
     try:
+        get_address_host_port(scheduler)  # Given a malformed address, Client hangs as it is collected.
         client = Client(scheduler, timeout=_CONNECT_TIMEOUT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SimRobotError(f"No Dask scheduler answers at {scheduler} ({error}); check the address.") from None
