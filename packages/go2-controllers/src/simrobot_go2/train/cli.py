@@ -22,7 +22,7 @@ def train(argv: list[str]) -> None:
     _add_recipe_flags(parser)
     parser.add_argument("--steps", type=within(int, 1, 10**12), help=f"policy steps in all ({_defaults('steps')})")
     parser.add_argument("--minutes", type=within(float, 0.01, 10**5), help="end after this long, if that is sooner")
-    parser.add_argument("--checkpoints", type=within(int, 1, 1000), default=15, metavar="N", help="(default 15)")
+    parser.add_argument("--checkpoints", type=within(int, 1, 1000), default=10, metavar="N", help="(default 10)")
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument(
         "--start", choices=("clone", "scratch"), default="clone", help="clone the MPC first, or not (default clone)"

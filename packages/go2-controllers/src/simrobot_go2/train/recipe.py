@@ -26,7 +26,7 @@ class Recipe:
 
 RECIPES = {
     "native": Recipe(
-        "native", envs=512, unroll=24, hidden=(128, 128), epochs=3, minibatches=4, steps=25_000_000, trials=16
+        "native", envs=512, unroll=24, hidden=(128, 128), epochs=3, minibatches=4, steps=38_000_000, trials=32
     ),
     "mjx": Recipe(
         "mjx", envs=8192, unroll=12, hidden=(256, 256, 128), epochs=5, minibatches=8, steps=160_000_000, trials=64

@@ -18,7 +18,9 @@ HEIGHT = 0.29  # m, of the trunk
 _LIFT, _SWING = 0.06, 0.44  # m, and the part of the gait period that a foot is in the air
 _OFFSETS = np.array([0, 0.5, 0.5, 0])
 _TOUCHING = 0.002  # m
-_PAIRS = np.triu_indices(4, 1)
+_NEAR, _THROUGH = 0.06, 0.012  # m between two legs' axes; in the plant they touch at about 0.026
+# Each shin (0 to 3) against the other legs' shins and thighs (4 to 7).
+_PAIRS = np.array([(shin, other) for shin in range(4) for other in range(shin + 1, 8) if other != shin + 4]).T
 
 
 class Pose(NamedTuple):
@@ -28,6 +30,7 @@ class Pose(NamedTuple):
     velocity_b: jax.Array
     feet_w: jax.Array  # (4, 3), the lowest point of each
     knees_w: jax.Array  # (4, 3)
+    gaps: jax.Array  # m between the axes of links that could hit each other
 
     @property
     def up_b(self) -> jax.Array:
@@ -55,13 +58,28 @@ def pose_of(model: mujoco.MjModel, body: Body) -> Pose:
 
     knees = thighs + pitched(thigh, calves)
     feet = knees + pitched(thigh + calf, np.array(plant.FOOT_OFFSET))
-    soles_w = to_world(feet) - np.array([0, 0, plant.FOOT_RADIUS])
-    return Pose(matrix, brain.to_body(matrix, body.qvel[:3]), soles_w, to_world(knees))
+    thighs_w, knees_w, feet_w = map(to_world, (thighs, knees, feet))
+    tops, bottoms = jnp.concatenate([knees_w, thighs_w])[_PAIRS], jnp.concatenate([feet_w, knees_w])[_PAIRS]
+    gaps = segment_gaps(tops[0], bottoms[0], tops[1], bottoms[1])
+    return Pose(
+        matrix, brain.to_body(matrix, body.qvel[:3]), feet_w - np.array([0, 0, plant.FOOT_RADIUS]), knees_w, gaps
+    )
+
+
+def segment_gaps(a_from: jax.Array, a_to: jax.Array, b_from: jax.Array, b_to: jax.Array) -> jax.Array:
+    """The least distance between each segment a and its segment b. Each argument has shape (n, 3)."""
+    a, b, apart = a_to - a_from, b_to - b_from, a_from - b_from
+    aa, ab, bb, ar, br = ((u * v).sum(axis=1) for u, v in ((a, a), (a, b), (b, b), (a, apart), (b, apart)))
+    along_a = ((ab * br - bb * ar) / jnp.maximum(aa * bb - ab * ab, 1e-9)).clip(0, 1)
+    along_b = ((ab * along_a + br) / bb).clip(0, 1)
+    along_a = ((ab * along_b - ar) / aa).clip(0, 1)
+    return jnp.linalg.norm(apart + along_a[:, None] * a - along_b[:, None] * b, axis=1)
 
 
 def has_fallen(body: Body, pose: Pose) -> jax.Array:
-    """A little stricter than the benchmark. A state that is not finite counts too."""
-    return ~((body.qpos[2] > 0.18) & (pose.up_b[2] > 0.3) & (jnp.abs(body.qvel).max() < 100))
+    """A little stricter than the benchmark. Legs that pass through each other count, as does a state not finite."""
+    upright = (body.qpos[2] > 0.18) & (pose.up_b[2] > 0.3)
+    return ~(upright & (pose.gaps.min() > _THROUGH) & (jnp.abs(body.qvel).max() < 100))
 
 
 def reward(
@@ -102,10 +120,9 @@ def reward(
     )
 
     # In the plant, knees hit the floor and legs hit each other. The training model has neither contact.
-    gaps = jnp.linalg.norm(pose.feet_w[_PAIRS[0]] - pose.feet_w[_PAIRS[1]], axis=1)
     danger = (
         15.0 * jnp.sum(jnp.maximum(0.04 - pose.knees_w[:, 2], 0))
-        + 10.0 * jnp.sum(jnp.maximum(0.08 - gaps, 0))
+        + 40.0 * jnp.maximum(_NEAR - pose.gaps.min(), 0)
         + 15.0 * jnp.maximum(0.23 - height, 0)
     )
     # Never below zero, or falling would be a way out.
