@@ -56,14 +56,16 @@ def test_teleoperate_drives_the_base_and_ends_at_a_persons_stop(commands, operat
         assert abs(stopped.values["base.y"]) < 0.01
 
 
-def test_record_saves_two_episodes_from_different_scenes(commands, operating, load, tmp_path):
+def test_record_saves_two_episodes_from_different_scenes(commands, operating, until, load, tmp_path):
+    has_hook = not version("lerobot").startswith("0.6.")
     flags = ("--robot.type=mujoco", f"--robot.cameras={commands.cameras}", "--teleop.type=mujoco_expert")
     with commands.start(*commands.record(tmp_path / "data", *flags, "--robot.seed=7", episodes=2, reset=2)) as process:
         link = commands.read_until(process, "#token=").split()[-1]
-        if version("lerobot").startswith("0.6."):  # It has no episode hook, so the person resets.
+        if not has_hook:  # The person resets, and the recording goes on in the new scene.
             with simrobot.SimRobotClient(link) as bridge, operating(bridge) as operator:
                 commands.read_until(process, "Reset the environment")
-                operator("reset")
+                epoch = operator("reset")["result"]["modelEpoch"]
+                until(lambda: (seen := bridge.observe()).model_epoch == epoch and seen.sim_time > 0.1)
         commands.finish(process)
 
     dataset, episodes = load(tmp_path / "data")
@@ -79,6 +81,8 @@ def test_record_saves_two_episodes_from_different_scenes(commands, operating, lo
             assert (first - last).abs().max() > 0.3
     first, second = (dataset[int(episode["index"][0])]["observation.images.front"] for episode in episodes)
     assert (first - second).abs().max() > 0.3
+    if has_hook:  # The arm is back in its start pose, so what differs is the scene.
+        assert episodes[1]["observation.state"][0] == pytest.approx(episodes[0]["observation.state"][0], abs=0.1)
 
 
 def test_replay_retraces_the_recording(commands, pick):

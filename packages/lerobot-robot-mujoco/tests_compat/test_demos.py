@@ -129,6 +129,7 @@ def test_nothing_that_exists_is_overwritten(tmp_path, capsys, taken):
         ("--cameras={front: 64}", "width: 128"),
         ("--cameras={front: {width: wide}}", "width: 128"),
         ("--cameras={top: {}}", "'wrist'"),
+        ("--cameras={wrist: {width: 24, height: 32}}", "--images"),
     ],
 )
 def test_a_bad_flag_gets_advice_and_writes_nothing(tmp_path, capsys, flag, advice):

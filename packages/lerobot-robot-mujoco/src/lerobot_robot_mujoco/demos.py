@@ -39,6 +39,7 @@ RECORD = Path("meta/simrobot.json")
 """In the dataset: how it was made, and each episode's seed."""
 MAX_FAILURES = 50  # in a row
 GROUP = 25  # episodes
+MIN_VIDEO_SIDE = 32  # px; LeRobot's encoder, SVT-AV1, can crash the process on smaller pictures
 
 
 def write_demos(
@@ -60,6 +61,11 @@ def write_demos(
         raise ConflictError(f"{root} exists already, and stays as it is; choose another --root or --repo-id.")
     with closing(MujocoEnv(task, profile, _parse_cameras(cameras), render_mode=None)) as env:
         expert = make_expert(env.descriptor)
+        for name, size in env.features.sizes.items():
+            if min(size) < MIN_VIDEO_SIDE and not images:
+                raise InvalidMessageError(
+                    f"The camera {name!r} is too small for video; give each side {MIN_VIDEO_SIDE} pixels, or --images."
+                )
         settings = {
             "format_version": 1,
             "profile": profile,

@@ -159,6 +159,6 @@ def main(argv: list[str]) -> None:
             start = time.monotonic()
             host.drive(commands.recv() if commands.poll(0) else None, start)
             if observations.poll(0, zmq.POLLOUT):  # Nothing is drawn while no client is listening.
-                with suppress(zmq.Again):
+                with suppress(zmq.Again, RequestTimeoutError):
                     observations.send_multipart(host.observation(), zmq.NOBLOCK)
             time.sleep(max(0.0, start + PERIOD - time.monotonic()))
