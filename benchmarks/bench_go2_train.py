@@ -41,7 +41,7 @@ def main() -> None:
     rate = ITERATIONS * RECIPE.steps_per_iteration / (time.perf_counter() - start)
     floor, cores = bare(progress, figures["action_noise"]), os.cpu_count()
     figure(f"Go2 training with its PPO updates, {cores} cores", rate, "steps/s", at_least=12_000, floor=floor)
-    figure("The default run's steps at that rate", RECIPE.steps / rate / 60, "min", at_most=60)
+    figure("The default run's PPO steps alone, without set-up and scoring", RECIPE.steps / rate / 60, "min", at_most=60)
     finish()
 
 

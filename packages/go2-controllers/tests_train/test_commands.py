@@ -62,8 +62,9 @@ def test_a_killed_run_resumes_to_the_very_same_weights(cloned, tmp_path, until, 
     assert "Another run is using" in capsys.readouterr().err
     assert folder.load(killed)[0].steps == 20 * ITERATION
 
-    assert go2(*flags, "--out", killed, "--seed", 1) == 1
-    assert "Repeat that command to resume it" in capsys.readouterr().err
+    for other in (("--seed", 1), ("--trials", 2), ("--init", whole), ("--demos", "other.npz"), ("--envs", 32)):
+        assert go2(*flags, "--out", killed, *other) == 1
+        assert "Repeat that command to resume it" in capsys.readouterr().err
     assert go2(*flags, "--out", killed) == 0
     assert go2(*flags, "--out", whole) == 0
     (record, resumed), (_, expected), (_, first) = map(folder.load, (killed, whole, cloned / "clone"))

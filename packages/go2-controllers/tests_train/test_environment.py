@@ -134,6 +134,14 @@ def test_closed_form_kinematics_match_mujoco():
     np.testing.assert_allclose(pose.velocity_b, data.qvel[:3] @ data.body("base").xmat.reshape(3, 3), atol=1e-5)
 
 
+def test_gaps_between_segments_match_a_dense_search():
+    a_from, a_to, b_from, b_to = np.random.default_rng(0).normal(size=(4, 50, 3))
+    b_to[0] = b_from[0] + a_to[0] - a_from[0]  # parallel, as legs at rest are
+    a, b = np.linspace(a_from, a_to, 200), np.linspace(b_from, b_to, 200)
+    nearest = np.linalg.norm(a[:, None] - b, axis=-1).min(axis=(0, 1))
+    np.testing.assert_allclose(reward.segment_gaps(a_from, a_to, b_from, b_to), nearest, atol=0.01)
+
+
 def test_a_mirrored_robot_gets_the_mirrored_action(actor):
     rng = np.random.default_rng(1)
     quaternion, angles, velocity, spin, speeds, twist = (rng.normal(size=n) for n in (4, 12, 3, 3, 12, 3))

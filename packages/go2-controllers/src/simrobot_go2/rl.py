@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import onnxruntime
 from simrobot.adapter import Vector
 from simrobot.errors import IncompatibleModelError
 from simrobot.profile import Profile
-from simrobot_go2.plant import PROFILE
+from simrobot_go2.plant import PROFILE, TIMESTEP
 
 SHIPPED = Path(__file__).with_name("policy.onnx")
 FORMAT_VERSION = "1"
@@ -88,14 +89,13 @@ def _check_metadata(metadata: dict[str, str]) -> tuple[float, int]:
         for place, (found, wanted) in enumerate(zip([*theirs, None], [*ids, None], strict=False)):
             if found != wanted:
                 raise ValueError(f"its {kind}_channels has {found!r:.80} at place {place}, where go2 has {wanted!r}")
-    period, state_size = entry("period"), entry("state_size")
-    try:
-        if 0 < float(period) < math.inf and 0 <= int(state_size) <= MAX_STATE_SIZE:
+    period, state_size, _ = map(entry, ("period", "state_size", "training_command"))
+    with suppress(ValueError, OverflowError):
+        steps = float(period) / TIMESTEP
+        if round(steps) >= 1 and math.isclose(steps, round(steps)) and 0 <= int(state_size) <= MAX_STATE_SIZE:
             return float(period), int(state_size)
-    except ValueError:
-        pass
     raise ValueError(
-        f"its period ({period:.80}) must be a positive number, and its state_size ({state_size:.80}) "
+        f"its period ({period:.80}) must be a multiple of {TIMESTEP} s, and its state_size ({state_size:.80}) "
         f"a whole number up to {MAX_STATE_SIZE}"
     )
 

@@ -43,7 +43,7 @@ def train(argv: list[str]) -> None:
 
     names = ("seed", "minutes", "checkpoints", "start", "init", "demos", "episodes")
     flags = {name: getattr(args, name) for name in names}
-    record = run.train(run.Run(args.out, recipe, _command(parser, argv), **flags))
+    record = run.train(run.Run(args.out, recipe, _command(parser, argv, args, recipe), **flags))
     print(f"{args.out / folder.POLICY} is from {run.describe(record.best)}.")
 
 
@@ -78,7 +78,7 @@ def clone(argv: list[str]) -> None:
     from simrobot_go2.train import folder, run
     from simrobot_go2.train.clone import clone
 
-    command = _command(parser, argv)
+    command = _command(parser, argv, args, recipe)
     record = clone(args.demos, args.out, recipe, args.seed, args.updates, args.critic_iterations, command)
     print(f"{args.out / folder.POLICY} is the clone: {run.describe(record.best)}.")
 
@@ -122,5 +122,6 @@ def _read_recipe(args: argparse.Namespace) -> Recipe:
     return recipe
 
 
-def _command(parser: argparse.ArgumentParser, argv: list[str]) -> str:
-    return shlex.join([*parser.prog.split(), *argv])
+def _command(parser: argparse.ArgumentParser, argv: list[str], args: argparse.Namespace, recipe: Recipe) -> str:
+    """The command as typed, and the back end if the machine chose it."""
+    return shlex.join([*parser.prog.split(), *argv, *([] if args.backend else ["--backend", recipe.backend])])

@@ -37,9 +37,8 @@ class Record(Message):
 
     @property
     def best(self) -> dict[str, float]:
-        """The row of the policy that is kept: of equal scores, the latest. A change of `trials` starts afresh."""
-        rivals = [row for row in self.curves if row["trials"] == self.curves[-1]["trials"]]
-        return max(reversed(rivals), key=lambda row: row["score"])
+        """The row of the policy that is kept: of equal scores, the latest."""
+        return max(reversed(self.curves), key=lambda row: row["score"])
 
 
 @contextmanager
@@ -82,7 +81,7 @@ def review(folder: Path, record: Record, progress: Any, figures: Mapping[str, fl
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, POLICY).write_bytes(policy)
         scores = selection.score(Path(scratch, POLICY), trials)
-    row = {"steps": float(record.steps), "minutes": record.seconds / 60, **figures, "trials": float(trials), **scores}
+    row = {"steps": float(record.steps), "minutes": record.seconds / 60, **figures, **scores}
     record = record.model_copy(update={"curves": [*record.curves, row]})
     # The policy goes first: a kill in between then costs some steps, where the other order could lose the best policy.
     if record.best is row:

@@ -86,13 +86,20 @@ def describe(row: dict[str, float]) -> str:
 
 def _open(run: Run) -> tuple[folder.Record, dict[str, np.ndarray], Any]:
     """Give the run's record, its checkpoint's arrays, and the weights to start from if they are not random."""
-    settings: dict[str, Any] = {"backend": run.recipe.backend, "envs": run.recipe.envs, "seed": run.seed}
+    settings: dict[str, Any] = {
+        "backend": run.recipe.backend,
+        "envs": run.recipe.envs,
+        "trials": run.recipe.trials,
+        "seed": run.seed,
+        "start": str(run.init or run.start),
+        "demos": str(run.demos or run.episodes),
+    }
     record = folder.Record(settings=settings, hidden=list(run.recipe.hidden), command=run.command)
     if (run.out / folder.CHECKPOINT).exists():
         earlier, saved = folder.load(run.out)
         if earlier.steps and earlier.settings != settings:
             raise SimRobotError(
-                f"{run.out} holds the run `{earlier.command}`, with {earlier.settings}, not {settings}. "
+                f"{run.out} holds another run, `{earlier.command}`. "
                 "Repeat that command to resume it, or choose a new --out."
             )
         if earlier.steps:

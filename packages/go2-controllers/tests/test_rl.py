@@ -1,0 +1,147 @@
+"""The controller `rl` with the shipped policy, and its refusal of files that do not fit."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import simrobot
+from simrobot.cli import main
+from simrobot.plugins import registry
+from simrobot_go2 import layout, rl
+from simrobot_go2.conditions import Conditions
+from simrobot_go2.push.runner import run_trials
+from simrobot_go2.push.trials import random_trials
+from simrobot_go2.simulation import Setup, Simulation, to_steps
+from simrobot_go2.walking import measure_walk
+
+
+def run(sim, command, seconds):
+    """The observation after each step."""
+    observations = []
+    for _ in range(to_steps(seconds)):
+        sim.step(np.array(command, float))
+        observations.append(sim.data.sensordata.copy())
+    return np.array(observations)
+
+
+@pytest.mark.parametrize(
+    ("twist", "tolerance"),
+    [
+        ((0.5, 0, 0), 0.05),
+        ((1.0, 0, 0), 0.05),
+        ((1.5, 0, 0), 0.05),
+        ((-0.5, 0, 0), 0.1),
+        ((0, 0.4, 0), 0.1),
+        ((0, 0, 1.5), 0.1),
+    ],
+)
+def test_it_tracks_its_command(twist, tolerance):
+    assert measure_walk(Setup("rl"), twist).error < tolerance
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        Conditions(),
+        Conditions(soft_feet=True),
+        Conditions(friction=0.5),
+        Conditions(payload=3),
+        Conditions(noise=True, delay=0.02),
+    ],
+)
+def test_it_recovers_from_hard_pushes(conditions):
+    trials = random_trials([60], 4, seed=7)
+    outcomes = run_trials(Setup("rl", conditions=conditions), trials, workers=1, progress=False)
+    assert [outcome.reason for outcome in outcomes] == [None] * 4
+
+
+def test_it_recovers_from_most_pushes_of_90_newton_seconds():
+    outcomes = run_trials(Setup("rl"), random_trials([90], 20, seed=7), workers=1, progress=False)
+    assert sum(outcome.passed for outcome in outcomes) >= 18
+
+
+def test_it_stands_still_when_told_to_even_after_a_shove():
+    sim = Simulation(rl.Policy(), Conditions())
+    run(sim, (1, 0, 0, 0), 1)
+    for shove in (0, 50):
+        sim.push(shove, 80)
+        run(sim, (0, 0, 0, 0), 3)
+        still = run(sim, (0, 0, 0, 0), 2)
+        assert still[:, layout.FOOT_FORCES].min() > 5
+        assert np.abs(still[:, layout.SPEEDS]).max() < 0.1
+        assert np.ptp(still[:, layout.POSITION], axis=0).max() < 0.005
+
+
+@pytest.mark.parametrize("speed", [0, 1])
+def test_its_gait_is_a_trot(speed):
+    sim = Simulation(rl.Policy(), Conditions())
+    run(sim, (speed, 0, 0, 1), 1.5)
+    states = run(sim, (speed, 0, 0, 1), 1.8)
+    down = states[:, layout.FOOT_FORCES] > 1
+    front_left, front_right, rear_left, rear_right = down.T
+    assert (front_left == rear_right).mean() > 0.85
+    assert (front_right == rear_left).mean() > 0.85
+    assert (front_left != front_right).mean() > 0.7
+    # Each foot is down for about half the time: a little more in place, and a little less at speed.
+    assert np.abs(down.mean(axis=0) - 0.5).max() < 0.12
+    assert states[:, layout.VELOCITY][:, 0].mean() == pytest.approx(speed, abs=0.05)
+
+
+def test_a_reset_forgets_everything():
+    policy = simrobot.make_controller("go2", "rl", policy=registry().controller("go2", "rl").policy)
+    first, second = (run(Simulation(policy, Conditions()), (0.5, 0, 1, 0), 0.3) for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+    assert "simrobot go2 train" in policy.metadata["training_command"]
+
+
+def entry(key, value):
+    """One metadata entry as it stands in the file."""
+    return b"%s\x12%c%s" % (key, len(value), value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        (entry(b"profile", b"go2"), entry(b"profile", b"go1"), "its profile is 'go1', not 'go2'"),
+        (entry(b"format_version", b"1"), entry(b"format_version", b"2"), "its format_version is '2'"),
+        (b'"theta.vel"', b'"omega.vel"', "command_channels has 'omega.vel' at place 2, where go2 has 'theta.vel'"),
+        (b', "trot"]', b"        ]", "command_channels has None at place 3, where go2 has 'trot'"),
+        (b'["x.vel"', b'{"x.vel"', "command_channels is not a JSON list"),
+        (b"action_channels", b"action_chunnels", "its metadata has no action_channels"),
+        (entry(b"period", b"0.02"), entry(b"period", b"-0.1"), r"its period \(-0.1\) must be"),
+        (entry(b"period", b"0.02"), entry(b"period", b".003"), "must be a multiple of 0.002 s"),
+        (b"training_command", b"training_comment", "its metadata has no training_command"),
+        (entry(b"state_size", b"17"), entry(b"state_size", b"18"), r"its state is tensor\(float\) \[17\]"),
+        (b"next_state", b"last_state", r"its outputs are \['action', 'last_state'\]"),
+        (b"MatMul", b"MatMux", "not an ONNX model that can run"),
+    ],
+)
+def test_a_mismatched_policy_is_refused_by_name(tmp_path, old, new, named):
+    path = tmp_path / "mine.onnx"
+    path.write_bytes(rl.SHIPPED.read_bytes().replace(old, new))
+    with pytest.raises(simrobot.IncompatibleModelError, match=f"mine.onnx.*{named}"):
+        rl.Policy(path)
+
+
+def test_a_missing_empty_or_huge_policy_is_one_line_on_the_command_line(tmp_path, capsys):
+    (tmp_path / "empty.onnx").touch()
+    with (tmp_path / "huge.onnx").open("wb") as file:
+        file.truncate(rl.MAX_POLICY_BYTES + 1)
+    for name, reason in (("none.onnx", "no such file"), ("empty.onnx", "not an ONNX"), ("huge.onnx", "over 256 MiB")):
+        assert main(["go2", "push", "--controller", "rl", "--policy", str(tmp_path / name)]) == 1
+        assert reason in capsys.readouterr().err
+
+
+def test_without_jax_the_policy_runs_and_training_names_its_extra(tmp_path):
+    script = """
+import sys
+sys.modules["jax"] = None
+import numpy, simrobot, simrobot.cli
+assert simrobot.make_controller("go2", "rl").act(numpy.ones(41), numpy.zeros(4)).shape == (12,)
+sys.exit(simrobot.cli.main(["go2", "train"]))
+"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.stderr == "simrobot: Training needs jax; install this package's extra [train].\n"
+    assert not list(tmp_path.iterdir())
