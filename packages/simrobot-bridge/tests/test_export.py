@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from simrobot.cli import main
+from simrobot.plugins import registry
 from simrobot.robots import RobotOptions, open_physics
+from simrobot_bridge import export
 
 
 def marks(folder):
@@ -82,3 +84,48 @@ def test_a_folder_with_files_is_left_alone(tmp_path, capsys):
     assert main(["export", "go2", str(tmp_path)]) == 1
     assert "not an empty folder" in capsys.readouterr().err
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_file_that_appears_during_the_export_is_left_alone(tmp_path, monkeypatch, capsys, exists):
+    folder = tmp_path / "out"
+    if exists:
+        folder.mkdir()
+
+    def meanwhile(*arguments):
+        # An existing folder is the one place that is known to be writable, and on the right file system.
+        assert (list(tmp_path.iterdir()) == [folder]) == exists
+        folder.mkdir(exist_ok=True)
+        (folder / "model.xml").write_text("mine")
+
+    monkeypatch.setattr(export, "_credit", meanwhile)
+    assert main(["export", "go2", str(folder)]) == 1
+    assert "not an empty folder" in capsys.readouterr().err
+    assert set(tmp_path.rglob("*")) == {folder, folder / "model.xml"}
+    assert (folder / "model.xml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["loop", "loop/out"])
+def test_a_loop_of_links_is_refused(tmp_path, capsys, name):
+    (tmp_path / "loop").symlink_to("loop")
+    assert main(["export", "go2", str(tmp_path / name)]) == 1
+    assert "folder" in capsys.readouterr().err
+
+
+def raising(*arguments):
+    raise KeyError("no such body")
+
+
+def not_finite(task, model, data, rng):
+    data.mocap_pos[:] = np.nan
+
+
+@pytest.mark.parametrize(
+    ("method", "fault", "advice"), [("build", raising, "KeyError: 'no such body'"), ("start", not_finite, "not finite")]
+)
+def test_a_faulty_task_is_told_in_one_line(tmp_path, monkeypatch, capsys, method, fault, advice):
+    monkeypatch.setattr(type(registry().task("lekiwi", "reach").make()), method, fault)
+    assert main(["export", "lekiwi", str(tmp_path / "out"), "--site", "--task", "reach"]) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert advice in line
+    assert not list(tmp_path.iterdir())

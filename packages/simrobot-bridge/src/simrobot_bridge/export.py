@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
 import shutil
 import tempfile
@@ -11,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simrobot.errors import SimRobotError, UnsupportedError
+from simrobot.errors import PluginError, SimRobotError, UnsupportedError
 
 if TYPE_CHECKING:
     from simrobot.robots import RobotOptions
@@ -37,19 +38,25 @@ def main(argv: list[str]) -> None:
     if not args.site and (args.controller or args.policy):
         raise UnsupportedError("MJCF cannot hold a controller; add --site, or leave out --controller and --policy.")
     folder: Path = args.folder
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise SimRobotError(f"{folder} exists and is not an empty folder; remove it or choose another name.")
+    _require_free(folder)
 
     from simrobot.robots import RobotOptions
 
     options = RobotOptions(args.name, args.task, args.controller, args.policy, args.cad, args.floating)
-    target = folder.resolve()
+    target = Path(os.path.realpath(folder))
     if not target.parent.is_dir():
         raise SimRobotError(f"There is no folder {folder.parent} for {folder.name}; create it.")
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
+    # A folder that exists may be a mounted volume, or the only one here that can be written to.
+    with tempfile.TemporaryDirectory(dir=target if target.exists() else target.parent, prefix=".partial-") as scratch:
         partial = Path(scratch, "export")
-        (_write_site if args.site else _write_model)(options, partial)
+        try:
+            (_write_site if args.site else _write_model)(options, partial)
+        except (SimRobotError, OSError):
+            raise
+        except Exception as error:
+            raise PluginError(f"Building {options.name} raised {type(error).__name__}: {error}") from None
         _credit(options, partial)
+        _require_free(folder, Path(scratch).name)  # again, since a download may have taken minutes
         if target.exists():  # it may be somebody's working directory, so it stays
             for entry in partial.iterdir():
                 entry.rename(target / entry.name)
@@ -61,6 +68,11 @@ def main(argv: list[str]) -> None:
     else:
         print(f"Wrote model.xml and profile.json to {folder}. To run them:")
         print(f"    simrobot serve {shlex.quote(str(folder / 'profile.json'))}")
+
+
+def _require_free(folder: Path, ours: str = "") -> None:
+    if os.path.lexists(folder) and not (folder.is_dir() and all(entry.name == ours for entry in folder.iterdir())):
+        raise SimRobotError(f"{folder} exists and is not an empty folder; remove it or choose another name.")
 
 
 def _write_model(options: RobotOptions, folder: Path) -> None:
@@ -92,7 +104,7 @@ def _write_model(options: RobotOptions, folder: Path) -> None:
 
 def _write_site(options: RobotOptions, folder: Path) -> None:
     from simrobot.robots import open_robot
-    from simrobot_bridge.package import pack_robot, physics_of
+    from simrobot_bridge.package import pack_robot, physics_of, start_state
     from simrobot_bridge.runtime import served
     from simrobot_bridge.server import PAGE
     from simrobot_bridge.simulation import Simulation
@@ -101,7 +113,7 @@ def _write_site(options: RobotOptions, folder: Path) -> None:
     physics, simulation, starts = physics_of(robot), Simulation(robot, None), []
     for seed in range(SITE_STARTS if physics.task else 1):
         simulation.reset(seed, None)
-        starts.append(physics.get_state())
+        starts.append(start_state(physics))
     # It is Python that works out a pose or a score.
     descriptor = served(simulation.descriptor, robot, lockstep=False)
     capabilities = descriptor.capabilities.model_copy(update={"pose": False, "task": False})

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simrobot.adapter import Vector
-from simrobot.errors import UnsupportedError
+from simrobot.errors import DisconnectedError, UnsupportedError
 from simrobot.hooks import ControllerEntry
 from simrobot.plugins import registry
 from simrobot.protocol import Descriptor
@@ -33,7 +31,15 @@ def physics_of(robot: Robot) -> MujocoAdapter:
     return robot.physics
 
 
-def pack_robot(robot: Robot, descriptor: Descriptor, starts: Sequence[Vector], policy: Path | None) -> Package:
+def start_state(physics: MujocoAdapter) -> list[float]:
+    """The present state, for a tab to start from."""
+    state = physics.get_state()
+    if not np.isfinite(state).all():
+        raise DisconnectedError("The start state has values that are not finite; mend the task's start().")
+    return list(state.tolist())
+
+
+def pack_robot(robot: Robot, descriptor: Descriptor, starts: list[list[float]], policy: Path | None) -> Package:
     """`policy` replaces the ONNX file of the descriptor's controller."""
     physics = physics_of(robot)
     import mujoco
@@ -64,7 +70,7 @@ def pack_robot(robot: Robot, descriptor: Descriptor, starts: Sequence[Vector], p
     manifest = Manifest(
         descriptor=descriptor,
         task_channels=list(physics.task.channels) if physics.task else [],
-        starts=[state.tolist() for state in starts],
+        starts=starts,
         policies=list(offered),
     )
     return Package(manifest, files)

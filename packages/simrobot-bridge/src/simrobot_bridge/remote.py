@@ -26,7 +26,7 @@ from simrobot.robots import Robot
 from simrobot.tab_messages import Load, Notice, SampleTask, StartQuery, TaskSample
 from simrobot.wire import Message
 from simrobot_bridge.darkroom import check_cameras
-from simrobot_bridge.package import Package, pack_robot, physics_of
+from simrobot_bridge.package import Package, pack_robot, physics_of, start_state
 from simrobot_bridge.runtime import Answer, score, served, served_task
 from simrobot_bridge.simulation import BackendError, Simulation
 from simrobot_bridge.tab import Tab
@@ -62,7 +62,7 @@ class BrowserRuntime:
         self._physics = physics_of(robot)
         self._starts = Simulation(robot, seed)
         self._descriptor = served(self._starts.descriptor, robot, lockstep)
-        self._package = pack_robot(robot, self._descriptor, [self._physics.get_state()], policy)
+        self._package = pack_robot(robot, self._descriptor, [start_state(self._physics)], policy)
         self.seat = Seat(self._package)
 
     def describe(self) -> Descriptor:
@@ -143,8 +143,7 @@ class BrowserRuntime:
             self._starts.reset(query.seed, query.pose)
         except BackendError as error:
             raise DisconnectedError(f"There is no start state. {error}") from None
-        state: list[float] = self._physics.get_state().tolist()
-        return state
+        return start_state(self._physics)
 
     def score(self, sample: TaskSample) -> TaskState:
         descriptor = self._descriptor
