@@ -95,10 +95,11 @@ test("steps, poses and contacts leave nothing on the heap", () => {
 describe("the runtime", () => {
   afterEach(() => void vi.useRealTimers());
 
-  async function start(simulation: Simulation) {
+  /** `computing` is awaited for each start state. */
+  async function start(simulation: Simulation, computing = async (): Promise<unknown> => null) {
     vi.useFakeTimers();
     const home = stateOf(simulation.physics);
-    const runtime = new Runtime(simulation, { start: async () => home, changed() {}, stopped() {} });
+    const runtime = new Runtime(simulation, { start: () => computing().then(() => home), changed() {}, stopped() {} });
     async function claim() {
       const { sessionId, modelEpoch } = runtime.ownership.status();
       const request = { sessionId, modelEpoch, modelFingerprint: "model" };
@@ -204,6 +205,29 @@ describe("the runtime", () => {
     await claim();
     expect(await reset).toEqual(refused("STALE"));
     expect(runtime.ownership.status()).toMatchObject({ owner: "manual", modelEpoch: 0 });
+  });
+
+  test("a slow start state moves nothing meanwhile, and its reset fails only if the tab freezes", async () => {
+    const simulation = simulate();
+    const { runtime, leaseId, act, claim } = await start(simulation, () => new Promise((go) => setTimeout(go, 1500)));
+    await act(1);
+    const reset = runtime.call({ op: "reset", leaseId }).catch((error: unknown) => error);
+    await vi.advanceTimersByTimeAsync(1400);
+    expect(simulation.steps).toBe(1);
+    await vi.advanceTimersByTimeAsync(200);
+    expect(await reset).toMatchObject({ modelEpoch: 1, simTime: 0, paused: true });
+
+    const frozen = runtime.call({ op: "reset", leaseId: (await claim()).leaseId }).catch((error: unknown) => error);
+    sleep(3000);
+    await vi.advanceTimersByTimeAsync(1600);
+    expect(await frozen).toEqual(refused("STALE"));
+  });
+
+  test("after a reset that is refused, time and the watchdog run again", async () => {
+    const { runtime, leaseId } = await start(simulate(), () => Promise.reject(new Error("no start state")));
+    await expect(runtime.call({ op: "reset", leaseId })).rejects.toThrow("no start state");
+    await vi.advanceTimersByTimeAsync(600);
+    expect(runtime.observe()).toMatchObject({ paused: true, simTime: expect.closeTo(0.5, 1.7) });
   });
 
   test("after a sensor's fault, a client can still observe, and so claim and reset", async () => {

@@ -3,7 +3,7 @@ import { RuntimeError, type Call, type Values } from "../link/backend";
 import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult } from "../protocol";
 import { breathe, clock } from "./clock";
 import type { Vector } from "./interpreter";
-import { Ownership } from "./ownership";
+import { Ownership, type Lease } from "./ownership";
 import type { Simulation } from "./simulation";
 
 const LEASE_TIMEOUT = { realTime: 0.5, lockstep: 60 };
@@ -45,6 +45,8 @@ export class Runtime {
   private timer?: { id: ReturnType<typeof setTimeout>; due: number };
   private mail?: Mail;
   private stepping?: { resume?: () => void };
+  /** The lease whose reset awaits its start state. */
+  private resetting?: Lease;
   private chunk = 1;
   private measured: Values;
   private sequence = 0;
@@ -214,16 +216,21 @@ export class Runtime {
     if (call.pose != null && !simulation.descriptor.capabilities.pose) {
       throw new RuntimeError("UNSUPPORTED", "A robot with a registered profile moves only by its actuators.");
     }
-    if (call.leaseId != null) ownership.holding(now, call.leaseId);
-    // The state comes first, so that a refused pose ends no lease. Meanwhile the lease may have ended by itself.
-    return this.around.start(call, simulation.physics.pose().qpos).then((state) =>
-      this.perform((later) => {
-        ownership.reset(later, call.leaseId ?? null);
-        simulation.reset(state);
-        this.sequence = this.applied = 0;
-        return this.observe();
-      }),
-    );
+    const lease = call.leaseId != null ? (this.resetting = ownership.holding(now, call.leaseId)) : undefined;
+    // The state comes first, so that a refused pose ends no lease. Meanwhile a Stop or a freeze may have ended it.
+    return this.around
+      .start(call, simulation.physics.pose().qpos)
+      .then((state) =>
+        this.perform((later) => {
+          ownership.reset(later, call.leaseId ?? null);
+          simulation.reset(state);
+          this.sequence = this.applied = 0;
+          return this.observe();
+        }),
+      )
+      .finally(() => {
+        if (this.resetting === lease) this.resetting = undefined;
+      });
   }
 
   /** Check the watchdog, then step towards the clock. In that order, so that a stall moves nothing. */
@@ -233,8 +240,11 @@ export class Runtime {
     ownership.expire(now);
     if (ownership.lease && now - this.turnedAt > FROZEN) ownership.interrupt("the tab was frozen");
     this.turnedAt = now;
+    // As in a native run, time stands still while a start state is computed, and that is not the owner's silence.
+    const resetting = ownership.lease === this.resetting;
+    if (resetting) this.origin = null;
     // A program has the lease's time to answer each question, however slowly the physics gets to the next.
-    if (ownership.lease && simulation.program?.waiting === false) {
+    if (ownership.lease && (resetting || simulation.program?.waiting === false)) {
       ownership.renew(now, ownership.lease, ownership.lease.sequence);
     }
     if (this.origin == null) return;
