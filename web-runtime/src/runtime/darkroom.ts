@@ -8,6 +8,7 @@ const MAX_WAITING = 32;
 export class Darkroom {
   private helper?: Helper<DarkroomJobs>;
   private waiting = 0;
+  private closed = false;
 
   constructor(private readonly scene: ArrayBuffer) {}
 
@@ -24,8 +25,10 @@ export class Darkroom {
     try {
       return (await Promise.all([fresh && helper.ask("open", this.scene), helper.ask("draw", order)]))[1];
     } catch (error) {
+      if (this.closed) throw new RuntimeError("DISCONNECTED", "This model was closed; describe the robot again.");
       // A new Worker gets a new context, should this one have been lost.
-      if (this.helper === helper) this.close();
+      helper.end();
+      if (this.helper === helper) this.helper = undefined;
       throw new RuntimeError("UNSUPPORTED", `The tab cannot draw pictures. ${(error as Error).message}`);
     } finally {
       this.waiting--;
@@ -33,7 +36,7 @@ export class Darkroom {
   }
 
   close(): void {
+    this.closed = true;
     this.helper?.end();
-    this.helper = undefined;
   }
 }
