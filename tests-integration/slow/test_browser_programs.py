@@ -98,6 +98,7 @@ def act(observation, command):
         ),
         ("def act(o, c):\n    return {'joint.pos': float('nan')}\n", "Line 1: act gave joint.pos the value nan"),
         ("def act(o, c):\n    pass\n", "Line 1: act returned None"),
+        ("\neval('1 +')\n", "Line 2: SyntaxError: invalid syntax"),
         ("import numpy\n", "standard library only"),
         ("print('<b>hi</b>')\n", "<b>hi</b>"),
         ("period = 0\ndef act(o, c): return {}\n", "period is 0"),
@@ -110,6 +111,14 @@ def test_a_fault_is_shown_by_line_and_frees_the_robot(hinge, source, shown):
     logged(tab, shown)
     owner_is(tab, "none")
     assert robot.observe().sim_time == before
+
+
+def test_code_that_breaks_the_interpreter_does_not_cost_the_next_run(hinge):
+    _, tab = hinge
+    run_python(tab, "import json\njson.dumps = None")
+    logged(tab, "Python crashed (TypeError")
+    run_python(tab, "import json\nprint('alive', json.dumps([42]))")
+    logged(tab, "alive [42]")
 
 
 @pytest.mark.parametrize("where", ["", "def act(observation, command):\n "], ids=["top level", "act"])

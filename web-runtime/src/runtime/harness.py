@@ -62,6 +62,8 @@ def describe(error: BaseException) -> dict[str, object]:
         return {"error": f"{type(error).__name__}: {error.msg}", "line": error.lineno}
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == FILE]
     text = traceback.format_exception_only(error)[0].strip()
+    if isinstance(error, SyntaxError):  # from eval, say; its first line would be only a place
+        text = f"{type(error).__name__}: {error}"
     if isinstance(error, ModuleNotFoundError):
         text += ". A controller in the tab has Python's standard library only."
     return {"error": text[:2000], "line": lines[-1] if lines else None}

@@ -7,7 +7,7 @@ import { print, ProgramError, work } from "./helper";
 const MAX_LINES_A_SECOND = 100;
 const MAX_LINE_LENGTH = 1000;
 
-let python: (method: string, json: string) => string;
+let python: ((method: string, json: string) => string) | undefined;
 let printed = { since: -Infinity, lines: 0 };
 
 function show(line: string): void {
@@ -17,7 +17,15 @@ function show(line: string): void {
 }
 
 function call<T>(method: string, fields: object): T {
-  const answer = JSON.parse(python(method, JSON.stringify(fields))) as { result: T; error?: string; line?: number };
+  let answer: { result: T; error?: string; line?: number };
+  try {
+    answer = JSON.parse(python!(method, JSON.stringify(fields))) as typeof answer;
+  } catch (error) {
+    // The harness reports every exception, so the code has broken the harness or Pyodide itself.
+    python = undefined;
+    const cause = (error as Error).message.trim().split("\n").at(-1);
+    throw new ProgramError(`Python crashed (${cause}). The next run starts it afresh.`);
+  }
   if (answer.error != null) throw new ProgramError(answer.error, answer.line ?? undefined);
   return answer.result;
 }
