@@ -35,6 +35,10 @@ def allow(page):
     page.get_by_role("button", name="Withdraw external control").wait_for()
 
 
+def pictures(page):
+    return int(page.locator("canvas[data-frames]").get_attribute("data-frames"))
+
+
 def drive(robot, seconds, each_second=lambda: None):
     """Give each round's ms, the number of lost leases and timeouts, and simulated time over the clock's."""
     rounds, failures, marks = [], 0, []
@@ -72,8 +76,9 @@ def real_time(seconds):
                 reports.append(http.get(f"{robot.url}{API}/tab").json())
 
             sample()
+            before = pictures(page)
             rounds, failures, pace = drive(robot, seconds, sample)
-        drawn = int(page.locator("canvas[data-frames]").get_attribute("data-frames"))
+        drawn = pictures(page) - before
     heap = [report["heapBytes"] / 1e6 for report in reports]
     over = np.diff([report["turnsOverBudget"] for report in reports]) > 0
     name = f"observe, act, observe ({len(rounds)} actions)"
