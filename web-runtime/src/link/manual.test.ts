@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import type { Action, Status } from "../protocol";
+import type { Action, Observation, Status, View } from "../protocol";
 import { CART, IDLE, viewAt } from "../samples";
 import { RuntimeError, type Call, type Result } from "./backend";
 import { ManualControl } from "./manual";
@@ -7,6 +7,10 @@ import { NO_INPUT } from "./steer";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
+
+function viewOf(seen: Partial<Observation>, targets = viewAt(0).targets): View {
+  return { ...viewAt(0), targets, observation: { ...viewAt(0).observation, ...seen } };
+}
 
 function rig(status: Partial<Status> = {}, { lockstep = false, inputRead = false } = {}) {
   const [calls, actions, notices] = [[] as Call[], [] as Action[], [] as string[]];
@@ -25,7 +29,7 @@ function rig(status: Partial<Status> = {}, { lockstep = false, inputRead = false
     scene: null,
   });
   manual.hear({ type: "status", status: { ...IDLE, ...status }, inputRead });
-  manual.hear({ type: "view", view: viewAt(0) });
+  manual.hear({ type: "view", view: viewOf({ paused: status.paused ?? true }) });
 
   /** As the page does it: again every 100 ms. */
   async function hold(keys: string[], ms: number): Promise<void> {
@@ -59,6 +63,18 @@ test("a key pressed between the release and its status still drives", async () =
   await hold(["KeyW"], 100);
   await hold([], 1200);
   expect(ops()).toEqual(["claim", "act", "release", "claim", "act", "release"]);
+});
+
+test.each([
+  ["Stop", { modelEpoch: 1, paused: false }],
+  ["reset", { modelEpoch: 0, paused: true }],
+])("a key pressed just after a %s does not bring back the former targets", async (_, before) => {
+  const { manual, actions, hold } = rig({ modelEpoch: 1 });
+  manual.hear({ type: "view", view: viewOf(before, { arm: 0.9, "x.vel": 0 }) });
+  await hold(["KeyW"], 100);
+  manual.hear({ type: "view", view: viewOf({ modelEpoch: 1, paused: true }, { arm: 0.1, "x.vel": 0 }) });
+  await hold(["KeyW"], 100);
+  expect(new Set(actions.map(({ values }) => values.arm))).toEqual(new Set([0.1]));
 });
 
 test("it waits for the robot to settle, but not for ever", async () => {

@@ -11,6 +11,8 @@ const STILL = 0.002;
 const SETTLE = 300;
 /** The page repeats what is held down, so that a frozen one lets go after this many ms. */
 const INPUT_LIFE = 500;
+/** A claim waits this many ms at most for the view to catch up with the status. A fault may keep it back. */
+const VIEW_PATIENCE = 300;
 
 export class ManualControl {
   private descriptor?: Descriptor;
@@ -82,11 +84,20 @@ export class ManualControl {
     return !this.status?.owner || this.released;
   }
 
+  /** Whether the view is from before a stop or a reset, so that its targets are a former owner's. */
+  private viewLags({ modelEpoch, paused }: Status): boolean {
+    const seen = this.view?.observation;
+    return seen?.modelEpoch !== modelEpoch || (paused && !seen.paused);
+  }
+
   private async drive(): Promise<void> {
     const { descriptor, status } = this;
     if (!descriptor || !status || !this.view) return;
     [this.driving, this.playing] = [true, this.released ? this.playing : !status.paused];
     try {
+      for (let waited = 0; waited < VIEW_PATIENCE && this.viewLags(status); waited += PERIOD) {
+        await new Promise((resolve) => setTimeout(resolve, PERIOD));
+      }
       while (this.fresh) await this.lease(descriptor, status);
     } catch (error) {
       // The status already tells of a Stop, a reset or a timeout.
