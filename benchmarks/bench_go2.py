@@ -1,8 +1,11 @@
 """The Go2's controllers: the time of an MPC solve, the closed loop's speed, and the 72 trials."""
 
+import json
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 from unittest import mock
 
 import mujoco
@@ -67,11 +70,15 @@ def main() -> None:
         closed, bare = run(controller, impulse)
         figure(f"Go2 {controller} closed loop (floor: mj_step)", closed, "x real time", at_least=target, floor=bare)
 
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "simrobot", "go2", "push", "--controller", "mpc", "--workers", "2"]
-    table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    figure("Go2 mpc, 72 trials and their controls on two cores", time.perf_counter() - start, "s", at_most=90)
-    print(table)
+    for controller, target in (("mpc", 64), ("rl", 72), ("hybrid", 72)):
+        with tempfile.TemporaryDirectory() as folder:
+            path, start = Path(folder, "report.json"), time.perf_counter()
+            push = ["go2", "push", "--controller", controller, "--workers", "2", "--json", path]
+            subprocess.run([sys.executable, "-m", "simrobot", *push], check=True, stdout=subprocess.DEVNULL)
+            seconds, passed = time.perf_counter() - start, json.loads(path.read_bytes())["passed"]
+        figure(f"Go2 {controller}, standard trials recovered", passed, "of 72", at_least=target)
+        if controller == "mpc":
+            figure("Go2 mpc, 72 trials and their controls on two cores", seconds, "s", at_most=90)
     finish()
 
 

@@ -121,6 +121,9 @@ def test_an_unconverged_solver_is_seen():
         ({"reset": lambda *_: [][0]}, "IndexError"),
         ({"act": lambda *_: np.full(12, np.nan)}, "NaN"),
         ({"act": lambda *_: 0.0}, "shape ()"),
+        ({"status": None}, "AttributeError"),
+        ({"status": property(lambda _: 1 / 0)}, "ZeroDivisionError"),
+        ({"period": float("nan")}, "not a multiple"),
         ({"period": 0.003}, "not a multiple"),
     ],
 )
@@ -128,6 +131,19 @@ def test_a_faulty_controller_fails_its_trial_with_the_reason(changes, reason):
     outcome = run_trial(Given(changes), short())
     assert not outcome.passed
     assert reason in outcome.reason
+
+
+def test_a_mujoco_callback_never_meets_the_plant():
+    met = []
+    meddler = Given({"reset": lambda *_: mujoco.set_mjcb_control(lambda model, data: met.append(data))})
+    assert "callback" in run_trial(meddler, short()).reason
+    assert run_trial(Setup("statue"), short()).passed
+    assert not met
+
+
+def test_no_two_runs_share_a_model():
+    Simulation(Statue(), Conditions()).model.opt.gravity[2] = 0
+    assert Simulation(Statue(), Conditions()).model.opt.gravity[2] == -9.81
 
 
 def test_handovers_are_counted_from_the_status():

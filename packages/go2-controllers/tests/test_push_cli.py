@@ -1,9 +1,11 @@
+import hashlib
 import json
 
 import pytest
 
 from simrobot.cli import main
 from simrobot_go2.push.report import Report
+from simrobot_go2.rl import SHIPPED
 
 PUSH = ["go2", "push", "--workers", "1", "--controller"]
 
@@ -62,3 +64,8 @@ def test_a_command_outside_the_profile_s_range_is_refused(capsys):
 def test_a_malformed_scheduler_address_is_one_message(address, capsys):
     assert main(["go2", "push", "--controller", "statue", "--scheduler", address]) == 1
     assert "check the address" in capsys.readouterr().err
+
+
+def test_a_report_says_which_policy_ran(capsys):
+    main([*PUSH, "rl", "--policy", str(SHIPPED), "--impulses", "10", "--random", "1"])
+    assert hashlib.sha256(SHIPPED.read_bytes()).hexdigest()[:12] in capsys.readouterr().out.splitlines()[0]

@@ -13,9 +13,12 @@ from simrobot_go2.push.trials import random_trials
 from simrobot_go2.simulation import Setup, Simulation, to_steps
 
 
-def test_the_mpc_recovers_from_random_pushes():
-    outcomes = run_trials(Setup("mpc"), random_trials([30], 12, seed=2000), workers=1)
-    assert sum(outcome.passed for outcome in outcomes) >= 9
+@pytest.mark.parametrize(
+    ("controller", "impulse", "share"), [("mpc", 20, 0.95), ("mpc", 30, 0.75), ("hybrid", 60, 0.9)]
+)
+def test_random_pushes_are_recovered(controller, impulse, share):
+    outcomes = run_trials(Setup(controller), random_trials([impulse], 12, seed=2000), workers=1)
+    assert sum(outcome.passed for outcome in outcomes) >= share * 12
 
 
 @pytest.mark.parametrize("conditions", [Conditions(), Conditions(noise=True, delay=0.02)], ids=["plain", "late"])

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simrobot.adapter import Vector
-from simrobot.errors import IncompatibleModelError
 from simrobot_go2 import layout, plant
 from simrobot_go2.mpc.controller import Mpc
 from simrobot_go2.mpc.gait import PAIRS
@@ -63,10 +62,6 @@ class Hybrid:
     def __init__(self, policy: str | Path | None = None) -> None:
         self.mpc, self._policy, self._arbiter = Mpc(), Policy(policy), Arbiter()
         self._policy_ticks = round(self._policy.period / self.period)
-        if not math.isclose(self._policy_ticks * self.period, self._policy.period):
-            raise IncompatibleModelError(
-                f"The policy has a period of {self._policy.period} s; make it a multiple of {self.period} s."
-            )
 
     @property
     def status(self) -> dict[str, float]:

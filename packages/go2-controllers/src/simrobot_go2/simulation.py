@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import mujoco
 import numpy as np
@@ -18,8 +18,14 @@ from simrobot.errors import SimRobotError
 from simrobot_go2 import plant
 from simrobot_go2.conditions import Conditions, with_noise
 
+T = TypeVar("T")
+
 FALLEN = 0.16  # m: the height of the whole robot's centre of mass
 PULSE = 0.1  # s: how long a push lasts
+_CALLBACKS = [
+    (getattr(mujoco, f"get_mjcb_{name}"), getattr(mujoco, f"set_mjcb_{name}"))
+    for name in ("act_bias", "act_dyn", "act_gain", "contactfilter", "control", "passive", "sensor")
+]
 
 
 class ControllerError(SimRobotError):
@@ -47,22 +53,35 @@ def to_steps(seconds: float) -> int:
     return round(seconds / plant.TIMESTEP)
 
 
-@lru_cache(maxsize=8)
-def _compile(conditions: Conditions) -> mujoco.MjModel:
-    return conditions.build().compile()
+def _guarded(call: Callable[[], T]) -> T:
+    """Run a controller's code. MuJoCo's callbacks are process-wide, so one left set would be handed the plant."""
+    try:
+        result = call()
+    except (Exception, SystemExit) as error:
+        raise ControllerError(f"the controller raised {error!r}") from error
+    finally:
+        left_set = [clear(None) for get, clear in _CALLBACKS if get()]
+    if left_set:
+        raise ControllerError("the controller left a MuJoCo callback set, which would act on the plant")
+    return result
 
 
 class Simulation:
     """Starts in the home pose. The controller gets copies of the observation and the command, and nothing else.
 
-    Between steps `data` has its positions and velocities computed. `seed` is for the sensor noise.
+    Between steps `data` has its positions and velocities computed, and `status` is the controller's after its last
+    call. `seed` is for the sensor noise.
     """
 
     def __init__(
         self, controller: Controller, conditions: Conditions, seed: int = 0, model: mujoco.MjModel | None = None
     ) -> None:
         self.controller, self.steps = controller, 0
-        self.model = model or _compile(conditions)
+        period = _guarded(lambda: float(controller.period))
+        self._period = to_steps(period) if math.isfinite(period) else 0
+        if self._period < 1 or not math.isclose(self._period * plant.TIMESTEP, period):
+            raise ControllerError(f"its period, {period} s, is not a multiple of {plant.TIMESTEP} s")
+        self.model = model or conditions.build().compile()
         self.data = mujoco.MjData(self.model)
         mujoco.mj_resetDataKeyframe(self.model, self.data, self.model.key("home").id)
         mujoco.mj_forward(self.model, self.data)
@@ -73,13 +92,8 @@ class Simulation:
         self._push_ends = 0
         self._rng = np.random.default_rng(seed) if conditions.noise else None
         self._seen = deque([self._sensors.copy()], maxlen=to_steps(conditions.delay) + 1)
-        try:
-            self._period = to_steps(controller.period)
-            controller.reset(self._observe())
-        except (Exception, SystemExit) as error:
-            raise ControllerError(f"the controller raised {error!r}") from error
-        if self._period < 1 or not math.isclose(self._period * plant.TIMESTEP, controller.period):
-            raise ControllerError(f"its period, {controller.period} s, is not a multiple of {plant.TIMESTEP} s")
+        _guarded(lambda: controller.reset(self._observe()))
+        self._read_status()
 
     @property
     def time(self) -> float:
@@ -88,10 +102,6 @@ class Simulation:
     @property
     def fallen(self) -> bool:
         return not self.centre_of_mass[2] >= FALLEN
-
-    @property
-    def status(self) -> Mapping[str, float]:
-        return getattr(self.controller, "status", {})
 
     def push(self, impulse: float, angle: float) -> None:
         """Start a level pulse on the base: `impulse` in N·s, towards `angle` in degrees from world X."""
@@ -120,11 +130,12 @@ class Simulation:
     def _observe(self) -> Vector:
         return with_noise(self._seen[0], self._rng) if self._rng else self._seen[0].copy()
 
+    def _read_status(self) -> None:
+        self.status = _guarded(lambda: {k: float(v) for k, v in getattr(self.controller, "status", {}).items()})
+
     def _act(self, command: Vector) -> Vector:
-        try:
-            action = np.asarray(self.controller.act(self._observe(), command.copy()), np.float64)
-        except (Exception, SystemExit) as error:
-            raise ControllerError(f"the controller raised {error!r}") from error
+        action = _guarded(lambda: np.asarray(self.controller.act(self._observe(), command.copy()), np.float64))
+        self._read_status()
         if action.shape != self._ctrl.shape:
             raise ControllerError(f"the controller returned the shape {action.shape}, not {self._ctrl.shape}")
         if not all(map(math.isfinite, action.tolist())):

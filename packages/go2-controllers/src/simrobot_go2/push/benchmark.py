@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -33,9 +34,11 @@ def run_benchmark(
     else:
         outcomes = run(setup, random_trials(impulses, random, seed) if random else standard_trials(impulses, seed))
     trials, statue = [outcome.trial for outcome in outcomes], Setup("statue", conditions=setup.conditions)
+    digest = hashlib.sha256(setup.policy.read_bytes()).hexdigest() if setup.policy and setup.policy.is_file() else None
     return Report(
         controller=setup.controller,
         policy=setup.policy.name if setup.policy else None,
+        policy_sha256=digest,
         protocol="sweep" if sweep else "random" if random else "standard",
         seed=seed,
         conditions=setup.conditions,

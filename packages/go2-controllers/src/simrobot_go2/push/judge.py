@@ -67,7 +67,7 @@ def run_trial(setup: Setup, trial: Trial) -> Outcome:
 
 def _simulate(setup: Setup, trial: Trial, record: _Record) -> str | None:
     sim = Simulation(setup.make_controller(), setup.conditions, trial.seed)
-    quaternion, velocity_w, reports_rl = sim.data.qpos[3:7], sim.data.qvel[:3], "rl" in sim.status
+    quaternion, velocity_w = sim.data.qpos[3:7], sim.data.qvel[:3]
     trot, walk, push = (to_steps(time) for time in (trial.trot_from, trial.walk_from, trial.instant))
     command = np.zeros(4)
     for step in range(len(record.rl)):
@@ -79,8 +79,7 @@ def _simulate(setup: Setup, trial: Trial, record: _Record) -> str | None:
             sim.push(trial.impulse, trial.angle)
         sim.step(command)
         record.quaternion[step], record.velocity_w[step] = quaternion, velocity_w
-        if reports_rl:
-            record.rl[step] = sim.status["rl"]
+        record.rl[step] = sim.status.get("rl", 0)
         if step % _CHECK_EVERY == 0:
             record.residual = max(record.residual, sim.force_residual())
         if sim.fallen:

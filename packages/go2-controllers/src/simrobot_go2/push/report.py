@@ -31,6 +31,7 @@ class Report(Message):
     format_version: Version1 = 1
     controller: str
     policy: str | None
+    policy_sha256: str | None
     protocol: Literal["standard", "random", "sweep"]
     seed: int
     conditions: Conditions
@@ -56,6 +57,8 @@ def gather_controls(outcomes: list[Outcome], no_push: list[Outcome], statue: lis
 def format_report(report: Report) -> str:
     changed = report.conditions.model_dump(exclude_defaults=True)
     title = f"{report.controller}: {report.protocol} trials, seed {report.seed}"
+    if report.policy:
+        title += f", policy {report.policy} (SHA-256 {report.policy_sha256!s:.12})"
     lines = [title + "".join(f", {name} {value}" for name, value in changed.items()), ""]
     lines.append(f"{'gait':<6}{'N·s':>6}{'recovered':>12}{'':>6}{'95% interval':>15}{'mean time':>12}{'statue':>10}")
     pairs = list(zip(report.outcomes, report.controls.statue, strict=True))
@@ -66,6 +69,8 @@ def format_report(report: Report) -> str:
         if cell:
             lines.append(_row(gait or "both", "all" if impulse is None else f"{impulse:g}", cell))
     lines.append("")
+    if unsteady := sum(outcome.passed and outcome.recovery_time is None for outcome in report.outcomes):
+        lines.append(f"The mean times leave out {unsteady} of the passed trials, which never held steady for 0.2 s.")
     if report.median:
         lines.append(_median_line(report.median))
     return "\n".join(lines + _handover_lines(report.outcomes) + _fault_lines(report.outcomes) + _control_lines(report))
@@ -92,6 +97,7 @@ def _handover_lines(outcomes: Sequence[Outcome]) -> list[str]:
     rescued = [outcome for outcome in outcomes if outcome.handovers and outcome.passed]
     if not rescued:
         return []
+    # With no recovery time, counting from the end of the push can only overstate the wait.
     back = [o.handed_back - (o.recovery_time or 0) for o in rescued if o.handed_back is not None]
     latest = f", at most {max(back):.2f} s after the recovery" if back else ""
     return [f"RL took over in {len(rescued)} passed trials, and handed back in {len(back)}{latest}."]
