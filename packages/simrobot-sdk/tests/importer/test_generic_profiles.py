@@ -1,5 +1,6 @@
 """A channel means what its unit says: each test drives the model and measures."""
 
+import itertools
 import json
 import math
 
@@ -202,6 +203,15 @@ def test_a_continuous_joint_is_a_position_servo_within_an_arm_or_when_ros_says_s
     ]
     control = '<ros2_control><joint name="wrist"><command_interface name="position"/></joint></ros2_control></robot>'
     assert robot({"a.urdf": urdf.replace("</robot>", control)}).profile.actions[1].id == "wrist.pos"
+
+
+@pytest.mark.parametrize("floating", [False, True])
+@pytest.mark.parametrize(("joints", "last"), [(4, "end.vel"), (5, "end.pos"), (7, "end.pos")])
+def test_an_endless_last_joint_is_a_wheel_on_a_leg_and_a_wrist_on_an_arm(robot, arm, joints, last, floating):
+    names = ["upper", *(f"link{i}" for i in range(joints - 2)), "end"]
+    chain = "".join(limb(name, "continuous", parent, "0.3 0 0", "") for parent, name in itertools.pairwise(names))
+    physics = robot({"a.urdf": arm().replace("</robot>", f"{chain}</robot>")}, floating=floating)
+    assert physics.profile.actions[-1].id == last
 
 
 @pytest.fixture

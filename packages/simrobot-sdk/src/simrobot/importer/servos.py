@@ -14,6 +14,7 @@ from simrobot.importer.staging import reach
 _BAND = {"revolute": 0.05, "continuous": 0.05, "prismatic": 0.005}
 _SPEED = {"revolute": 10.0, "continuous": 10.0, "prismatic": 1.0}
 _BANDWIDTH = 100.0  # rad/s. Armature, a gearbox's inertia, keeps a servo on a light link this slow and so stable.
+_WHEEL_DEPTH = 4  # joints from the base to a wheel on a leg, its own counted. Any deeper, it is a wrist.
 _GRAVITY = 9.81  # m/s²
 
 
@@ -21,7 +22,7 @@ def add_servos(spec: mujoco.MjSpec, model: mujoco.MjModel, urdf: Element) -> Non
     """`model` is `spec`, compiled. A mimic joint gets no servo: its equality constraint drives it."""
     joints = {joint.get("name"): joint for joint in urdf.all("joint") if joint.get("type") in _BAND}
     interfaces = _interfaces(urdf)
-    carries, casters = _carries_joints(model), _casters(joints, interfaces)
+    could_roll, casters = _could_be_wheels(model), _casters(joints, interfaces)
     # Where no effort is stated: twice what it takes to hold the whole robot at the end of its longest limb.
     ample, lever = 2 * _GRAVITY * max(0.1, model.body_mass.sum()), max(0.1, reach(model))
     for joint in tree.joints(spec):
@@ -39,7 +40,7 @@ def add_servos(spec: mujoco.MjSpec, model: mujoco.MjModel, urdf: Element) -> Non
         servo = spec.add_actuator(name=joint.name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.forcerange = [-effort, effort]
         stated = interfaces.get(joint.name, "")
-        wheel = kind == "continuous" and not carries[model.jnt_bodyid[model.joint(joint.name).id]]
+        wheel = kind == "continuous" and could_roll[model.jnt_bodyid[model.joint(joint.name).id]]
         if "position" not in stated and ("velocity" in stated or wheel):
             servo.set_to_velocity(kv=joint.armature / model.opt.timestep)
             servo.ctrlrange = [-speed, speed]
@@ -71,12 +72,14 @@ def _casters(joints: dict[str, Element], interfaces: dict[str, str]) -> set[str]
     }
 
 
-def _carries_joints(model: mujoco.MjModel) -> list[bool]:
-    """For each body, whether a joint lies beyond it."""
-    carries = [False] * model.nbody
+def _could_be_wheels(model: mujoco.MjModel) -> list[bool]:
+    """For each body, whether no joint lies beyond it and few before it."""
+    carries, depth = [False] * model.nbody, [0] * model.nbody
     for body in range(model.nbody - 1, 0, -1):
         carries[model.body_parentid[body]] |= carries[body] or bool(model.body_jntnum[body])
-    return carries
+    for body in range(1, model.nbody):
+        depth[body] = depth[model.body_parentid[body]] + int(model.body_dofnum[body] == 1)
+    return [not beyond and joints <= _WHEEL_DEPTH for beyond, joints in zip(carries, depth, strict=True)]
 
 
 def _interfaces(urdf: Element) -> dict[str, str]:
