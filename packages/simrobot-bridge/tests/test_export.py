@@ -44,12 +44,14 @@ def test_meshes_come_along_and_an_export_can_be_exported(tmp_path):
         '<mujoco><compiler meshdir="parts"/><asset><mesh file="tip.obj"/></asset>'
         '<worldbody><body><joint name="j"/><geom type="mesh" mesh="tip"/></body></worldbody></mujoco>'
     )
+    (tmp_path / "LICENSE").write_bytes(b"\xa9 the maker\r\n")
     first, second = tmp_path / "first", tmp_path / "second"
     second.mkdir()
     assert main(["export", str(tmp_path / "arm.xml"), str(first)]) == 0
     (tmp_path / "parts" / "tip.obj").unlink()
     assert main(["export", str(first / "profile.json"), str(second)]) == 0
     assert mujoco.MjModel.from_xml_path(str(second / "model.xml")).mesh_vertnum.tolist() == [4]
+    assert (second / "LICENSE").read_bytes() == b"\xa9 the maker\r\n"
     fingerprint = open_physics(RobotOptions(str(first / "profile.json"))).describe().model_fingerprint
     assert marks(second)["platform_robot_source_fingerprint"] == fingerprint
 

@@ -124,14 +124,17 @@ def _write_site(options: RobotOptions, folder: Path) -> None:
 
 
 def _credit(options: RobotOptions, folder: Path) -> None:
-    """A model made from others' data travels with the NOTICE and the licence of the package that it comes from."""
+    """A model made from others' data travels with the NOTICE and the licence of its package, or of its folder."""
     from simrobot.hooks import ProfileEntry
     from simrobot.plugins import registry
 
     plugins = {
         plugin.partition(":")[0] for plugin, entry in registry().entries(ProfileEntry) if entry.name == options.name
     }
-    for distribution in (found for plugin in plugins for found in metadata.distributions(name=plugin)):
-        for name in ("LICENSE", "NOTICE"):
+    distributions = [found for plugin in plugins for found in metadata.distributions(name=plugin)]
+    for name in ("LICENSE", "NOTICE"):
+        if not plugins and (beside := Path(options.name).expanduser().parent / name).is_file():
+            shutil.copyfile(beside, folder / name)
+        for distribution in distributions:
             if text := distribution.read_text(f"licenses/{name}"):
                 (folder / name).write_text(text, encoding="utf-8")
