@@ -621,7 +621,7 @@ export interface View {
 /**
  * On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
  *
- * Bodies, geoms and cameras are in the model's order; the visible sites follow the geoms.
+ * Bodies, geoms and cameras are in the model's order. Sites are left out, as they are from a native camera's pictures.
  */
 export interface Scene {
   formatVersion: 1;

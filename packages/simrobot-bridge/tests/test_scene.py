@@ -64,9 +64,9 @@ def volume(vertices, faces):
 
 def test_geoms_keep_their_ids_colours_and_roles(physics, exported):
     scene, geoms, _ = exported
-    assert list(geoms) == [physics.model.geom(index).name for index in range(physics.model.ngeom)] + ["mark"]
+    assert list(geoms) == [physics.model.geom(index).name for index in range(physics.model.ngeom)]
     assert [name for name, geom in geoms.items() if not geom.visible] == ["hidden"]
-    assert [name for name, geom in geoms.items() if not geom.collides] == ["twin", "mark"]
+    assert [name for name, geom in geoms.items() if not geom.collides] == ["twin"]
     assert geoms["plain"].rgba == [0, 1, 0, 1]
     assert geoms["twin"].rgba == [1, 1, 0, 1]
     assert geoms["ball"].rgba == pytest.approx([0.5, 0, 0.5, 1])  # the mean of a texture that it cannot wear

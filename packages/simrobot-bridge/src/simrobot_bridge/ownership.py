@@ -141,7 +141,7 @@ class Ownership:
 
     def _use_grant(self) -> None:
         if self.grant == "none":
-            advice = "allow external control on the page, or press G in the bridge's terminal"
+            advice = "allow external control on the page, or press Shift+G in the bridge's terminal"
             if self._halted_by:
                 raise PausedError(f"A person pressed {self._halted_by}; {advice}.")
             raise UnauthorizedError(f"Nobody has granted control; {advice}.")

@@ -43,7 +43,6 @@ def scene_bytes(physics: MujocoAdapter) -> bytes:
     model = physics.model
     looks = _Looks(model)
     geoms = [looks.geom(index) for index in range(model.ngeom)]
-    geoms += [looks.site(index) for index in range(model.nsite) if model.site_group[index] < _SHOWN_GROUPS]
     masses = np.where(model.body_weldid > 0, model.body_subtreemass[model.body_rootid], 0.0)
     scene = Scene(
         bodies=[SceneBody(name=model.body(index).name, mass=mass) for index, mass in enumerate(masses.tolist())],
@@ -127,24 +126,6 @@ class _Looks:
             texture=self._texture(material, model.geom_size[index]) if textured else None,
             visible=bool(model.geom_group[index] < _SHOWN_GROUPS and rgba[3] > 0),
             collides=bool(model.geom_contype[index] or model.geom_conaffinity[index] or index in self._paired),
-        )
-
-    def site(self, index: int) -> SceneGeom:
-        model = self._model
-        shape = _SHAPES[model.site_type[index]]
-        rgba = self._colour(model.site_rgba[index], int(model.site_matid[index]), textured=False)
-        return SceneGeom(
-            name=model.site(index).name,
-            body=int(model.site_bodyid[index]),
-            shape=shape,
-            size=_flat(model.site_size[index]),
-            pos=_flat(model.site_pos[index]),
-            quat=_flat(model.site_quat[index]),
-            rgba=rgba,
-            mesh=self._mesh(False, int(model.site_dataid[index]), False) if shape == "mesh" else None,
-            texture=None,
-            visible=rgba[3] > 0,
-            collides=False,
         )
 
     def _colour(self, own: NDArray[np.float32], material: int, textured: bool) -> list[float]:

@@ -81,7 +81,7 @@ class SceneCamera(Message):
 class Scene(Message):
     """On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
 
-    Bodies, geoms and cameras are in the model's order; the visible sites follow the geoms.
+    Bodies, geoms and cameras are in the model's order. Sites are left out, as they are from a native camera's pictures.
     """
 
     format_version: Version1 = 1
