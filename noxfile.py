@@ -86,7 +86,8 @@ def lint(session: nox.Session) -> None:
 def types(session: nox.Session) -> None:
     """Strict mypy on the source. The LeRobot plugin's is checked in lekiwi_compat, where LeRobot is."""
     build_hook = str(PACKAGES / "simrobot-bridge" / "hatch_build.py")
-    session.run("mypy", *each("src"), *map(str, ROOT.glob("examples/*/src")), build_hook, "noxfile.py")
+    scripts = [build_hook, "noxfile.py", "web-runtime/src/runtime/harness.py"]
+    session.run("mypy", *each("src"), *map(str, ROOT.glob("examples/*/src")), *scripts)
 
 
 @nox.session

@@ -1,30 +1,19 @@
 """Real Chromium, from PATH, on the page of a real bridge."""
 
-import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from stage import open_chromium
 
-# Without the others, Chromium would call its makers' hosts.
-FLAGS = [
-    "--enable-unsafe-swiftshader",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 PATIENCE = 30_000  # ms; software WebGL on a busy machine is slow
 
 
 @pytest.fixture(scope="module")
 def chromium():
     """Per module, because Playwright's event loop would get in the way of other modules' own."""
-    executable = shutil.which("chromium")
-    assert executable, "These tests need `chromium` on PATH."
     expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=FLAGS) as browser:
+    with open_chromium() as browser:
         yield browser
 
 

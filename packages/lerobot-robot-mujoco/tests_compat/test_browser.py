@@ -1,24 +1,13 @@
 """`lerobot-record` on physics that runs in a real Chromium tab."""
 
-import shutil
-
 import numpy as np
-from playwright.sync_api import sync_playwright
+from stage import open_chromium
 
 import simrobot
 
-FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking", "--disable-component-update"]
-FLAGS += ["--disable-quic", "--disable-sync", "--no-first-run"]
-
 
 def test_record_saves_two_episodes_from_a_tab_with_the_lasting_grant(commands, load, until, tmp_path):
-    executable = shutil.which("chromium")
-    assert executable, "This test needs `chromium` on PATH."
-    with (
-        simrobot.launch("lekiwi", task="pick-cube", backend="browser") as bridge,
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=executable, args=FLAGS) as browser,
-    ):
+    with simrobot.launch("lekiwi", task="pick-cube", backend="browser") as bridge, open_chromium() as browser:
         page = browser.new_page(viewport={"width": 900, "height": 560})
         page.set_default_timeout(120_000)
         page.goto(bridge.page_url)
