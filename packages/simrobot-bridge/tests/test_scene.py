@@ -7,6 +7,7 @@ import pytest
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import Profile
 from simrobot.protocol import Observation
+from simrobot.robots import RobotOptions, open_physics
 from simrobot.view import Scene
 from simrobot_bridge.scene import scene_bytes, view_of
 
@@ -107,3 +108,32 @@ def test_a_view_has_the_poses_and_the_contact_forces(physics):
     [contact] = view.contacts
     assert [physics.model.geom(index).name for index in contact.geoms] == ["floor", "ball"]
     assert contact.force == pytest.approx(3 * 9.81, rel=0.01)
+
+
+@pytest.mark.parametrize("options", [RobotOptions("lekiwi", "pick-cube"), RobotOptions("go2")], ids=["lekiwi", "go2"])
+def test_forces_are_right_while_contacts_come_and_go_and_viewing_changes_nothing(options):
+    watched, alone, rng = open_physics(options), open_physics(options), np.random.default_rng(0)
+    model, solved, force, counts = watched.model, mujoco.MjData(watched.model), np.zeros(6), set()
+    observation = Observation(
+        session_id="s", model_epoch=1, sequence=1, sim_time=1, applied_action_seq=0, paused=False, values={}
+    )
+    watched.reset(0)
+    alone.reset(0)
+    for turn in range(150):
+        if turn % 15 == 0:
+            action = watched.validate_action(rng.uniform(watched.actions.low, watched.actions.high))
+        for physics in (watched, alone):
+            physics.apply_action(action)
+            physics.step(7)
+        shown = [contact.force for contact in view_of(watched, observation, {}).contacts]
+        mujoco.mj_copyData(solved, model, alone.data)
+        mujoco.mj_forward(model, solved)
+        true = []
+        for index in np.flatnonzero(solved.contact.efc_address >= 0):
+            mujoco.mj_contactForce(model, solved, index, force)
+            true.append(force[0])
+        assert shown == pytest.approx(true, abs=1e-6)
+        np.testing.assert_array_equal(watched.get_state(), alone.get_state())
+        np.testing.assert_array_equal(watched.data.sensordata, alone.data.sensordata)
+        counts.add(len(shown))
+    assert len(counts) > 2

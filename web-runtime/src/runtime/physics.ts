@@ -107,7 +107,11 @@ export class Physics {
     return { xpos: [...xpos], xquat: [...xquat], camXpos: [...cam_xpos], camXmat: [...cam_xmat], qpos: [...qpos] };
   }
 
+  /** A step leaves its new contacts unsolved. The next one solves them again, and no sensor is touched here. */
   contacts(): Contact[] {
+    this.mujoco.mj_fwdActuation(this.model, this.data);
+    this.mujoco.mj_fwdAcceleration(this.model, this.data);
+    this.mujoco.mj_fwdConstraint(this.model, this.data);
     const [copy, found] = [this.data.contact, [] as Contact[]];
     for (let index = 0; index < copy.size() && found.length < MAX_CONTACTS; index++) {
       const contact = copy.get(index)!;

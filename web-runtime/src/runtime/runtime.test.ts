@@ -92,6 +92,18 @@ test("steps, poses and contacts leave nothing on the heap", () => {
   expect(top() - before).toBeLessThan(500);
 });
 
+test("a contact has its force from the step in which it appears", () => {
+  const drop =
+    "<worldbody><geom type='plane' size='0 0 1' pos='0 0 2.8'/><body pos='9 9 3'><freejoint/><geom size='.1'/></body>";
+  const { physics } = simulate(false, undefined, mjcf.join("").replace("<worldbody>", drop));
+  const before = physics.data.ncon;
+  for (let step = 0; step < 1000 && physics.data.ncon === before; step++) physics.step(1);
+  const shown = physics.contacts();
+  expect(shown.length).toBeGreaterThan(before);
+  mujoco.mj_forward(physics.model, physics.data);
+  expect(shown).toEqual(physics.contacts());
+});
+
 describe("the runtime", () => {
   afterEach(() => void vi.useRealTimers());
 

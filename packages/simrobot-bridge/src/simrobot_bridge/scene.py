@@ -86,6 +86,9 @@ def _flat(array: NDArray[Any]) -> list[float]:
 
 
 def _contacts(model: mujoco.MjModel, data: mujoco.MjData) -> list[Contact]:
+    # A step leaves its new contacts unsolved. The next one solves them again, and no sensor is touched here.
+    for stage in (mujoco.mj_fwdActuation, mujoco.mj_fwdAcceleration, mujoco.mj_fwdConstraint):
+        stage(model, data)
     contact, force, found = data.contact, np.zeros(6), []
     geoms, points = contact.geom, contact.pos
     for index in np.flatnonzero(contact.efc_address >= 0)[:MAX_CONTACTS].tolist():
