@@ -73,6 +73,23 @@ def test_the_bridges_terminal_is_the_operators(terminal, until):
     assert bridge.wait() == 0
 
 
+def test_a_pause_between_keys_does_not_loosen_a_grip(terminal, until, tmp_path):
+    model = tmp_path / "vice.xml"  # a spring keeps the joint at half of its target, as an object keeps a finger
+    model.write_text("""<mujoco><option integrator="implicitfast"/><worldbody><body>
+      <joint name="jaw" stiffness="100" damping="1"/><geom size=".02"/></body><body><joint name="other" damping="1"/>
+      <geom size=".02" pos="0 0 1"/></body></worldbody><actuator><position joint="jaw" kp="100" ctrlrange="-3 3"/>
+      <position joint="other" kp="100" ctrlrange="-3 3"/></actuator></mujoco>""")
+    bridge = terminal("serve", str(model), "--lockstep", "--no-browser")
+    bridge.expect("Space stops")
+    robot, squeezed = simrobot.SimRobotClient(), []
+    for channel in ("jaw.pos", "other.pos"):
+        key = next(b.key for b in robot.describe().keys if b.channel == channel and b.value > 0)[-1].lower()
+        hold(bridge, key, lambda channel=channel: robot.observe().values[channel] > 0.1)
+        until(lambda: robot.observe().paused)
+        squeezed.append(robot.observe().values["jaw.pos"])
+    assert squeezed[1] == pytest.approx(squeezed[0], rel=0.01)
+
+
 def test_the_keys_work_again_after_a_shell_has_had_the_terminal(terminal):
     bridge = terminal("serve", "one-joint", "--no-browser")
     bridge.expect("Space stops")

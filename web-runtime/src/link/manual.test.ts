@@ -77,6 +77,22 @@ test.each([
   expect(new Set(actions.map(({ values }) => values.arm))).toEqual(new Set([0.1]));
 });
 
+test.each([
+  ["a pause keeps", 0.3, false, 0.9],
+  ["a Stop loosens", 0.3, true, 0.3],
+  ["another owner's move ends", -0.5, false, -0.5],
+])("%s a grip", async (_, later, halts, resumed) => {
+  const { manual, actions, hold } = rig();
+  const blockedAt = (arm: number) => viewOf({ paused: true, values: { arm, "x.vel": 0 } }, { arm, "x.vel": 0 });
+  manual.hear({ type: "view", view: blockedAt(0.3) });
+  manual.setSlider("arm", 0.9);
+  await hold([], 1500);
+  if (halts) manual.halt();
+  manual.hear({ type: "view", view: blockedAt(later) });
+  await hold(["KeyW"], 100);
+  expect(actions.at(-1)!.values).toEqual({ arm: resumed, "x.vel": 0.3 });
+});
+
 test("it waits for the robot to settle, but not for ever", async () => {
   const { manual, hold, ops } = rig();
   manual.setSlider("arm", -1);

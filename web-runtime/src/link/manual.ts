@@ -1,6 +1,6 @@
 /** The owner `manual`: an ordinary lease, held from the first input until the robot is at rest again. */
 import type { Descriptor, Input, Status, View } from "../protocol";
-import { RuntimeError, type Backend, type BackendEvent } from "./backend";
+import { RuntimeError, type Backend, type BackendEvent, type Values } from "./backend";
 import { demands, NO_INPUT, steer } from "./steer";
 
 const PERIOD = 1000 / 30; // ms
@@ -13,6 +13,10 @@ const SETTLE = 300;
 const INPUT_LIFE = 500;
 /** A claim waits this many ms at most for the view to catch up with the status. A fault may keep it back. */
 const VIEW_PATIENCE = 300;
+
+function hasMoved(channels: Descriptor["actionChannels"], from: Values, to: Values): boolean {
+  return channels.some(({ id, min, max }) => Math.abs(to[id]! - from[id]!) > STILL * (max - min));
+}
 
 export class ManualControl {
   private descriptor?: Descriptor;
@@ -29,6 +33,8 @@ export class ManualControl {
   private playing = false;
   /** The status is older than this page's release, so the owner that it names is gone. */
   private released = false;
+  /** What this page last let go of. A release holds the measured pose, which would loosen a grip at every pause. */
+  private parked?: { modelEpoch: number; measured: Values; held: Values };
 
   constructor(
     private readonly backend: Pick<Backend, "call">,
@@ -36,7 +42,7 @@ export class ManualControl {
   ) {}
 
   hear(event: BackendEvent): void {
-    if (event.type === "robot") [this.descriptor, this.view] = [event.descriptor, undefined];
+    if (event.type === "robot") [this.descriptor, this.view, this.parked] = [event.descriptor, undefined, undefined];
     else if (event.type === "status") {
       [this.status, this.inputRead, this.released] = [event.status, event.inputRead, false];
     } else if (event.type === "view") this.view = event.view;
@@ -64,6 +70,7 @@ export class ManualControl {
   /** The operator stops, pauses or resets: nothing that was asked before may start the simulation again. */
   halt(): void {
     this.fresh = this.playing = false;
+    this.parked = undefined;
     this.sliders.clear();
   }
 
@@ -90,6 +97,15 @@ export class ManualControl {
     return seen?.modelEpoch !== modelEpoch || (paused && !seen.paused);
   }
 
+  /** The page's own last targets, if the robot is still where they left it. */
+  private unpark({ actionChannels }: Descriptor, modelEpoch: number): Values | undefined {
+    const [parked, now] = [this.parked, this.view?.observation.values];
+    this.parked = undefined;
+    if (parked?.modelEpoch !== modelEpoch || !now) return undefined;
+    const holding = actionChannels.filter(({ stop }) => stop === "hold");
+    return hasMoved(holding, parked.measured, now) ? undefined : parked.held;
+  }
+
   private async drive(): Promise<void> {
     const { descriptor, status } = this;
     if (!descriptor || !status || !this.view) return;
@@ -114,7 +130,7 @@ export class ManualControl {
     const request = { sessionId, modelEpoch, modelFingerprint };
     const identity = await this.backend.call({ op: "claim", owner: "manual", request });
     const substeps = Math.max(1, Math.round(PERIOD / 1000 / timestep));
-    let held = this.view?.targets ?? {};
+    let held = this.unpark(descriptor, modelEpoch) ?? this.view?.targets ?? {};
     let anchor = this.view?.observation.values ?? {};
     let due = performance.now();
     let [activeAt, movedAt] = [due, due];
@@ -122,9 +138,7 @@ export class ManualControl {
     for (let actionSeq = 1; ; actionSeq++) {
       const now = performance.now();
       const measured = this.view?.observation.values ?? anchor;
-      if (actionChannels.some(({ id, min, max }) => Math.abs(measured[id]! - anchor[id]!) > STILL * (max - min))) {
-        [anchor, movedAt] = [measured, now];
-      }
+      if (hasMoved(actionChannels, anchor, measured)) [anchor, movedAt] = [measured, now];
       if (this.fresh || this.sliders.size || this.asked().size) activeAt = now;
       this.fresh = false;
       if (now - activeAt > (now - movedAt > SETTLE ? LINGER[0] : LINGER[1])) break;
@@ -139,6 +153,7 @@ export class ManualControl {
       due = Math.max(due + PERIOD, performance.now());
       await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
     }
+    this.parked = { modelEpoch, measured: this.view?.observation.values ?? anchor, held };
     await this.backend.call({ op: "release", leaseId: identity.leaseId });
     this.released = true;
     if (this.playing) await this.backend.call({ op: "play" });

@@ -6,14 +6,14 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from simrobot import calls
 from simrobot.channels import at_rest
 from simrobot.errors import ProtocolError, StaleError, UnsupportedError
 from simrobot.keyboard import Keyboard, key_help
 from simrobot.manual import steer
-from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, Observation, StepRequest
+from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, Observation, StepRequest, Values
 from simrobot_bridge.bridge import Bridge
 
 PUSH_SPEED = 1.0  # m/s that a push would give a free robot
@@ -23,10 +23,18 @@ SETTLE = 1.0  # s from the last key to the end of manual control
 _PUSHES = {"ArrowUp": (1, 0), "ArrowDown": (-1, 0), "ArrowLeft": (0, 1), "ArrowRight": (0, -1)}
 
 
+class _Parked(NamedTuple):
+    """What the keys last let go of. A release holds the measured pose, which would loosen a grip at every pause."""
+
+    status: calls.Status | None
+    sim_time: float
+    targets: Values
+
+
 async def operate(bridge: Bridge, keyboard: Keyboard) -> None:
     _say("Here: Space stops, Shift+P pauses or plays, Shift+R resets, Shift+G grants control, arrows push.")
     _say(key_help(bridge.runtime.describe()))
-    driving: asyncio.Task[None] | None = None
+    driving: asyncio.Task[_Parked | None] | None = None
     try:
         while True:
             for key in keyboard.poll():
@@ -34,7 +42,7 @@ async def operate(bridge: Bridge, keyboard: Keyboard) -> None:
                     await _press(bridge, key)
             bound = {binding.key for binding in bridge.runtime.describe().keys}
             if bound.intersection(keyboard.held().keys) and (driving is None or driving.done()):
-                driving = asyncio.create_task(_drive(bridge, keyboard))
+                driving = asyncio.create_task(_drive(bridge, keyboard, driving.result() if driving else None))
             await asyncio.sleep(1 / CONTROL_RATE)
     finally:
         if driving:
@@ -81,19 +89,21 @@ async def _press(bridge: Bridge, key: str) -> None:
     _say(said)
 
 
-async def _drive(bridge: Bridge, keyboard: Keyboard) -> None:
+async def _drive(bridge: Bridge, keyboard: Keyboard, parked: _Parked | None) -> _Parked | None:
     """Hold a manual lease for as long as keys come."""
     runtime, descriptor = bridge.runtime, bridge.runtime.describe()
     # Whoever ended the lease, by a Stop or a reset, knows it.
     with _reported(), contextlib.suppress(StaleError):
         seen = await runtime.call(calls.Observe())
         assert isinstance(seen, Observation)
+        resumes = parked and (parked.status, parked.sim_time) == (runtime.status(), seen.sim_time)
+        values = at_rest(descriptor.action_channels, parked.targets if parked and resumes else seen.values)
         request = LeaseRequest(
             session_id=seen.session_id, model_epoch=seen.model_epoch, model_fingerprint=descriptor.model_fingerprint
         )
         identity = await runtime.call(calls.Claim(owner="manual", request=request))
         assert isinstance(identity, Identity)
-        values, sequence, last_key = at_rest(descriptor.action_channels, seen.values), 0, time.monotonic()
+        sequence, last_key = 0, time.monotonic()
         while time.monotonic() < last_key + SETTLE:
             if (held := keyboard.held()).keys:
                 last_key = time.monotonic()
@@ -105,5 +115,8 @@ async def _drive(bridge: Bridge, keyboard: Keyboard) -> None:
                 await runtime.call(calls.Act(action=Action(**action)))
             await asyncio.sleep(1 / CONTROL_RATE)
         await runtime.call(calls.Release(lease_id=identity.lease_id))
-        return
+        seen = await runtime.call(calls.Observe())
+        assert isinstance(seen, Observation)
+        return _Parked(runtime.status(), seen.sim_time, values)
     await asyncio.sleep(SETTLE)  # a key that stays down would repeat the refusal at once
+    return None
