@@ -261,14 +261,18 @@ def test_a_controller_or_a_task_that_raises_is_one_error(install_plugin, serve):
 def test_diverging_physics_is_one_error_until_a_reset(serve, tmp_path):
     model = tmp_path / "stiff.xml"
     model.write_text("""<mujoco><option integrator="RK4"/>
-      <worldbody><body><joint name="joint"/><geom size=".02"/></body></worldbody>
+      <worldbody><body><joint name="joint"/><geom size=".02"/></body>
+      <body pos="1 0 1"><joint name="drop" type="slide"/><geom size=".02"/></body></worldbody>
       <actuator><position name="joint" joint="joint" kp="1e6" ctrlrange="-1 1"/></actuator></mujoco>""")
     bridge = serve(model, "--lockstep")
     with simrobot.SimRobotClient() as robot, robot.control(resume=True) as control:
+        fallen = control.step({}, 500).observation.values
+        assert fallen["drop.pos"] < -4
         for _ in range(2):
             with pytest.raises(simrobot.DisconnectedError, match="diverged"):
                 control.step({"joint.pos": 1})
         assert robot.observe().paused
+        assert robot.observe().values == fallen  # MuJoCo itself has jumped back to the start
         control.reset()
         assert control.step({}).observation.values["joint.pos"] == 0
     assert bridge.stop().count("simrobot:") == 1

@@ -68,12 +68,9 @@ export class Runtime {
   /** The state as it stands, without turning the clock. */
   observe(): Observation {
     const { session, epoch, paused, fault } = this.ownership;
-    try {
-      this.measured = this.simulation.measure();
-    } catch (error) {
-      // Once the fault is told, the last good values stand in: a client must observe in order to claim and reset.
-      if (!fault) throw error;
-    }
+    // After a fault the last good values stand in: a client must observe in order to claim and reset, and MuJoCo
+    // answers a divergence by jumping to its start pose.
+    if (!fault) this.measured = this.simulation.measure();
     return {
       protocolVersion: 1,
       sessionId: session,

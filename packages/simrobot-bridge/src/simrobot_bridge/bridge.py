@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import time
 from contextlib import suppress
 from typing import Literal
@@ -63,6 +64,8 @@ class Bridge:
             await runtime.succeed(self.runtime)
         old, self.runtime, self.options = self.runtime, runtime, options
         old.close()
+        del old
+        gc.collect()  # MuJoCo's memory is invisible to the collector, which would let old models pile up
 
     def _build(self, options: RobotOptions) -> Runtime:
         try:

@@ -71,11 +71,12 @@ class NativeRuntime:
 
     def observe(self) -> Observation:
         """The state as it stands, without turning the clock."""
-        try:
-            self._measured = self.simulation.measure()
-        except BackendError as error:
-            # Once the fault is told, the last good values stand in: a client must observe in order to claim and reset.
-            if not self.ownership.fault:
+        # After a fault the last good values stand in: a client must observe in order to claim and reset, and MuJoCo
+        # answers a divergence by jumping to its start pose.
+        if not self.ownership.fault:
+            try:
+                self._measured = self.simulation.measure()
+            except BackendError as error:
                 raise self._fail(error) from None
         self._sequence += 1
         return Observation(
