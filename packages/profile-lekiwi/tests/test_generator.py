@@ -143,4 +143,4 @@ def test_missing_or_changed_sources_are_refused_and_nothing_is_written(tmp_path,
 def test_without_the_extra_the_command_names_it(monkeypatch, capsys):
     monkeypatch.setattr(cli, "find_spec", lambda name: name != "coacd")
     assert main(["lekiwi", "collisions"]) == 1
-    assert "needs coacd; install simrobot-profile-lekiwi[collisions]" in capsys.readouterr().err
+    assert "needs coacd; install this package's extra [collisions]" in capsys.readouterr().err

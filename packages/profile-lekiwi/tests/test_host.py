@@ -6,11 +6,13 @@ import math
 import socket
 import sys
 
+import httpx
 import PIL.Image
 import pytest
 
 import simrobot
 from simrobot.cli import main
+from simrobot.protocol import API
 from simrobot_lekiwi.host import Host
 
 PAN = "arm_shoulder_pan.pos"
@@ -62,6 +64,22 @@ def test_commands_are_dropped_with_one_warning_while_another_is_in_control(bridg
     assert bridge.observe().sim_time == 0
     host.drive(command(**{"x.vel": 0.1}), now=0)
     assert bridge.observe().values["x.vel"] > 0
+
+
+def test_it_follows_to_another_task_but_not_to_another_robot():
+    with simrobot.launch("lekiwi", lockstep=True) as client:
+        host, headers = Host(client), {"Authorization": f"Bearer {client.token}"}
+
+        def choose(**model):
+            httpx.post(f"{client.url}{API}/model", json=model, headers=headers, trust_env=False, timeout=60)
+            for _ in range(2):
+                host.drive(command(**{"x.vel": 0.1}), now=0)
+
+        host.drive(command(**{"x.vel": 0.1}), now=0)
+        choose(robot="lekiwi", task="reach")
+        assert client.task().observation.values["x.vel"] > 0
+        with pytest.raises(simrobot.IncompatibleModelError, match="runs one-joint"):
+            choose(robot="one-joint")
 
 
 def test_an_observation_is_the_state_in_degrees_then_a_jpeg_for_each_camera(bridge, host):

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
     from simrobot import Control, SimRobotClient
     from simrobot.frames import Image
+    from simrobot.protocol import Descriptor
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +45,7 @@ class Host:
     def __init__(self, client: SimRobotClient) -> None:
         from simrobot.lerobot_units import LeRobotUnits
 
-        descriptor = client.describe()
-        if descriptor.profile_id != "lekiwi":
-            raise IncompatibleModelError(f"The bridge runs {descriptor.profile_id}; start `simrobot serve lekiwi`.")
+        descriptor = _describe(client)
         self._client, self._units = client, LeRobotUnits(descriptor)
         self._cameras = [camera.name for camera in descriptor.cameras]
         self._speeds = [channel.id for channel in descriptor.action_channels if channel.stop == "zero"]
@@ -60,13 +59,19 @@ class Host:
         if targets is None and self._control is None:
             return
         try:
-            self._control = control = self._control or self._client.control(resume=True)
+            if self._control is None:
+                _describe(self._client)
+                self._control = self._client.control(resume=True)
+            control = self._control
             if targets is not None:
                 self._commanded = now
             elif now - self._commanded <= WATCHDOG:
                 # The accepted speeds, not the last command: a reset or a stall has zeroed them for good.
                 targets = {key: control.targets[key] for key in self._speeds} if control.is_live else {}
             control.act(targets or {})
+        except IncompatibleModelError:  # A person has chosen another task, or another robot.
+            self._control = None
+            _describe(self._client)  # which refuses the latter
         except (
             ConflictError,
             PausedError,
@@ -99,6 +104,13 @@ class Host:
         if message != self._complaint:
             log.warning("%s", message)
         self._complaint = message
+
+
+def _describe(client: SimRobotClient) -> Descriptor:
+    descriptor = client.describe()
+    if descriptor.profile_id != "lekiwi":
+        raise IncompatibleModelError(f"The bridge runs {descriptor.profile_id}; start `simrobot serve lekiwi`.")
+    return descriptor
 
 
 def _jpeg(image: Image) -> bytes:
