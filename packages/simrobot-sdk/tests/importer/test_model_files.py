@@ -210,6 +210,18 @@ def test_an_unreadable_mesh_is_named(robot, arm, name, data, message):
         robot({"arm.urdf": arm(name), name: data})
 
 
+@pytest.mark.parametrize("size", [80, 84])
+def test_an_stl_that_is_only_a_header_is_a_link_with_no_shape(robot, arm, size):
+    physics = robot({"arm.urdf": arm("a.STL"), "a.STL": b"upper".ljust(80).ljust(size, b"\0")})
+    assert physics.model.body("upper").geomnum == 0
+    assert [channel.id for channel in physics.profile.actions] == ["shoulder.pos"]
+
+
+def test_a_jpeg_texture_is_named_with_its_remedy(robot):
+    with pytest.raises(IncompatibleModelError, match=r"<texture.*wood\.JPG; convert it to PNG"):
+        robot({"a.xml": '<mujoco><asset><texture type="2d" file="wood.JPG"/></asset></mujoco>', "wood.JPG": "x"})
+
+
 def test_mujocos_own_refusal_points_into_the_included_file(robot):
     part = '<mujoco>\n<!-- two\nlines -->\n<actuator><motor name="m" joint="gone"/></actuator></mujoco>'
     with pytest.raises(IncompatibleModelError, match=r"part\.xml, line 4, <motor name='m'>: .*gone"):

@@ -107,6 +107,8 @@ def _attached(
 def _asset(bundle: Bundle, element: Element, path: str, kind: str) -> str:
     if element.tag == "mesh":
         return bundle.mesh(element, path, kind, element)[0][0]
+    if element.tag == "texture" and kind in (".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".webp"):
+        raise element.fault(f"MuJoCo cannot read {bundle.files.label(path)}; convert it to PNG, and name that.")
     return bundle.add(
         path, bundle.files.read(path), kind if kind in _PLAIN else ".bin", parsed=element.tag == "flexcomp"
     )

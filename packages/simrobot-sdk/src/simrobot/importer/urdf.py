@@ -153,6 +153,8 @@ def _shapes(bundle: Bundle, shape: Element, path: str, paths: dict[str, str]) ->
         raise meshes[-1].fault("a <visual> or <collision> holds one <geometry> with one shape; give it its own.")
     mesh = meshes[0]
     found = _locate(bundle, mesh, path, paths)
+    if suffix(found) == ".stl" and bundle.files.size(found) in (80, 84) and not any(bundle.files.read(found)[80:]):
+        return []  # only a header, which is how a CAD exporter writes a link that is just a frame
     scale = mesh.get("scale", "1").split()
     scale = scale * 3 if len(scale) == 1 else scale
     shapes = []
