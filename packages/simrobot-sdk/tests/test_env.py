@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 
 from simrobot import InvalidMessageError, SimRobotError, hookimpl
+from simrobot.errors import PluginError
 from simrobot.hooks import ProfileEntry, TaskEntry
 from simrobot.mujoco.env import TaskEnv, make_env
 from simrobot.mujoco.randomization import Randomization
@@ -215,3 +216,9 @@ def test_a_diverged_simulation_is_an_error_until_a_reset(tmp_path, monkeypatch):
         envs.step(np.zeros((2, 1)))
     envs.reset(seed=0)
     assert np.isfinite(envs.step(np.zeros((2, 1)))[0]["state"]).all()
+
+
+def test_a_profile_whose_id_is_not_its_registered_name_is_refused(tmp_path):
+    (tmp_path / "box.json").write_text(json.dumps(PROFILE | {"id": "generic-box"}))
+    with pytest.raises(PluginError, match="has the id 'generic-box'; set it to 'box'"):
+        TaskEnv("box", "line")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simrobot.errors import UnsupportedError
+from simrobot.errors import PluginError, UnsupportedError
 from simrobot.hooks import ProfileEntry, lazy
 from simrobot.plugins import registry
 
@@ -59,6 +59,8 @@ def open_physics(options: RobotOptions) -> MujocoAdapter:
 
     if entry:
         profile, spec = Profile.load(entry.document), entry.build()
+        if profile.id != entry.name:  # its tasks and controllers would not be found
+            raise PluginError(f"{entry.document} has the id {profile.id!r}; set it to {entry.name!r}, as registered.")
         if options.cad and entry.cad:
             entry.cad(spec)
     else:
