@@ -1,6 +1,7 @@
 """LeRobot's stock commands, as subprocesses."""
 
 import json
+import math
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -65,6 +66,9 @@ def test_record_saves_two_episodes_from_different_scenes(commands, operating, un
             with simrobot.SimRobotClient(link) as bridge, operating(bridge) as operator:
                 commands.read_until(process, "Reset the environment")
                 epoch = operator("reset")["result"]["modelEpoch"]
+                cube = [bridge.task().values[f"cube.{axis}"] for axis in "xy"]
+                with simrobot.launch("lekiwi", task="pick-cube", seed=7) as first:
+                    assert math.dist(cube, [first.task().values[f"cube.{axis}"] for axis in "xy"]) > 0.02
                 until(lambda: (seen := bridge.observe()).model_epoch == epoch and seen.sim_time > 0.1)
         commands.finish(process)
 

@@ -86,7 +86,7 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
 
     def _convert(self, observation: Mapping[str, Any]) -> dict[str, Any]:
         state = self.features.state(to_values(self.descriptor.observation_channels, observation["state"]))
-        pixels = {name: observation[f"pixels/{name}"] for name in self.features.sizes}
+        pixels = {key: observation[f"pixels/{name}"] for key, name in self.features.cameras.items()}
         return {"agent_pos": _vector(state), **({"pixels": pixels} if pixels else {})}
 
 

@@ -40,7 +40,12 @@ class Features(LeRobotUnits):
                     f"The camera {name!r} is {width}x{height}; keep each side from 1 to {MAX_IMAGE_SIDE} pixels."
                 )
             self.sizes[name] = width, height
-        self.image_shapes = {name: (height, width, 3) for name, (width, height) in self.sizes.items()}
+        # MJCF's <attach> puts a slash in names, and LeRobot refuses one in a key.
+        self.cameras = {name.replace("/", "_"): name for name in self.sizes}
+        """Each camera's name in the model, by its key in LeRobot."""
+        if len(self.cameras) < len(self.sizes):
+            raise InvalidMessageError(f"LeRobot takes / for _, so two of {list(self.sizes)} are alike; rename one.")
+        self.image_shapes = {key: (*self.sizes[name][::-1], 3) for key, name in self.cameras.items()}
 
     @property
     def of_action(self) -> dict[str, type]:

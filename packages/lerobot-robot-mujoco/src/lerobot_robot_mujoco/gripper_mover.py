@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from simrobot.adapter import Vector
-from simrobot.errors import UnsupportedError
+from simrobot.errors import PluginError, UnsupportedError
 from simrobot.manual import steer
 from simrobot.protocol import Descriptor, Input, Values
 from simrobot.robots import RobotOptions, open_physics
@@ -22,12 +22,18 @@ class GripperMover:
     """Differential inverse kinematics, on a copy of the model, from the targets rather than the measured pose."""
 
     def __init__(self, options: RobotOptions, descriptor: Descriptor, site: str) -> None:
-        physics = open_physics(options)
+        try:
+            physics = open_physics(options)
+        except PluginError as error:
+            raise PluginError(f"--teleop.arm=space needs the model; give a file as --robot.profile. {error}") from None
         self._model, self._data = model, _ = physics.model, physics.data
-        self._site = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_SITE, site)
-        if self._site < 0:
-            sites = [model.site(i).name for i in range(model.nsite)]
-            raise UnsupportedError(f"The model has no site {site!r} to move; give --teleop.site one of {sites}.")
+        # A URDF has no sites, so a link will do.
+        points = {model.body(i).name: (mujoco.mj_jacBody, i) for i in range(1, model.nbody)}
+        points |= {model.site(i).name: (mujoco.mj_jacSite, i) for i in range(model.nsite)}
+        if not site or site not in points:
+            names = sorted(filter(None, points))
+            raise UnsupportedError(f"The model has no site or body {site!r}; give --teleop.site one of {names}.")
+        self._differentiate, self._point = points[site]
         # The channels that are one joint's own angle, and that joint.
         maps = {next(iter(a.terms)): a.name for a in physics.profile.actuators if list(a.terms.values()) == [1]}
         angles = [c for c in descriptor.action_channels if c.unit == "rad" and c.stop == "hold" and c.id in maps]
@@ -63,7 +69,7 @@ class GripperMover:
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         linear, angular = np.empty((2, 3, model.nv))
-        mujoco.mj_jacSite(model, data, linear, angular, self._site)
+        self._differentiate(model, data, linear, angular, self._point)
         dofs = [self._joints[channel.id].dofadr[0] for channel in self._arm]
         return np.vstack([linear[:, dofs], angular[:, dofs[3]] @ angular[:, dofs]])
 

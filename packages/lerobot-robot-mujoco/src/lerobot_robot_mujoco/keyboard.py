@@ -27,7 +27,7 @@ MAX_STEP = 0.1  # s; after a stall, a held key must not make the arm jump
 class MujocoKeyboardConfig(TeleoperatorConfig):
     # "joint": a pair of keys for each joint. "space": the first four pairs move and tilt the gripper instead.
     arm: str = "joint"
-    # The model's site that "space" moves.
+    # The model's site or body that "space" moves.
     site: str = "gripper"
     # Give only the speeds, to be the base of LeRobot's composite teleoperator beside a leader arm.
     base_only: bool = False

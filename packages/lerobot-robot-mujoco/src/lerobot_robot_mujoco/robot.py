@@ -17,6 +17,7 @@ from lerobot_robot_mujoco.config import MujocoRobotConfig
 from lerobot_robot_mujoco.features import Features
 from simrobot.errors import IncompatibleModelError, UnsupportedError
 from simrobot.protocol import Descriptor, Values
+from simrobot.robots import RobotOptions, open_physics
 
 _HAS_EPISODE_HOOKS = find_spec("lerobot.robots.sim_robot") is not None  # LeRobot 0.7 and later
 
@@ -41,7 +42,7 @@ class MujocoRobot(Robot):
         self._open()
         # LeRobot 0.6 writes the name into a dataset, and 0.7 the type.
         self.name = self.robot_type = self._features.robot_type
-        self.cameras = self._features.sizes
+        self.cameras = self._features.cameras
         self.arm_action_prefix = "arm_" if any(key.startswith("arm_") for key in self.action_features) else ""
         MujocoRobot.latest = weakref.ref(self)
 
@@ -138,7 +139,8 @@ class MujocoRobot(Robot):
         if not self._features.sizes:
             return self._features.state(self.client.observe().values)
         frames = self.client.frames(self._features.sizes)
-        return {**self._features.state(frames.observation.values), **frames.images}
+        images = {key: frames.images[name] for key, name in self._features.cameras.items()}
+        return {**self._features.state(frames.observation.values), **images}
 
     def _open(self) -> simrobot.SimRobotClient:
         config = self.config
@@ -185,8 +187,9 @@ def _check(config: MujocoRobotConfig, descriptor: Descriptor) -> None:
         raise UnsupportedError("--robot.end_on_success needs a task and LeRobot 0.7 or later; leave it out.")
     if not config.url:
         return
+    model = RobotOptions(config.robot_options().name)
     for flag, wanted, served in (
-        ("profile", config.profile, descriptor.profile_id),
+        ("profile", open_physics(model).profile.id if model.is_file else config.profile, descriptor.profile_id),
         ("task", config.task, descriptor.task or "none"),
         ("controller", config.controller, descriptor.controller),
         ("lockstep", config.lockstep or None, descriptor.capabilities.lockstep),

@@ -89,8 +89,8 @@ class BridgeTeleoperator(Teleoperator):
         client = simrobot.SimRobotClient(robot.client.url, robot.client.token) if robot else simrobot.SimRobotClient()
         try:
             descriptor = client.describe()
-            launched = robot.config.robot_options() if robot and not robot.config.url else None
-            name, floating = (launched.name, launched.floating) if launched else (descriptor.profile_id, False)
+            given = robot.config.robot_options() if robot and robot.config.profile else None
+            name, floating = (given.name, given.floating) if given else (descriptor.profile_id, False)
             self._prepare(descriptor, RobotOptions(name, floating=floating))
         except BaseException:
             client.close()
