@@ -50,6 +50,12 @@ def test_observers_a_stalled_viewer_and_a_flood_neither_trip_the_watchdog_nor_bl
         address = bridge.url.replace("http", "ws") + "/ws/control/v1"
         stalled = stack.enter_context(connect(address, sock=wire, max_queue=1, close_timeout=0, ping_interval=None))
         stalled.send(json.dumps({"type": "auth", "token": bridge.token}))
+        capture = {"op": "capture", "cameras": [{"name": "front", "width": 1600, "height": 1200}]}
+        for number in range(4):  # 23 MB that it never reads, so the socket is full and the bridge's writer must wait
+            stalled.send(json.dumps({"type": "request", "id": number, "call": capture}))
+        with simrobot.SimRobotClient() as robot:
+            for _ in range(2):
+                robot.frames()  # drawn in turn, after those
         operator = stack.enter_context(operating(bridge))
         operator("observe")
         before = memory().rss
