@@ -169,7 +169,7 @@ def test_the_policy_file_acts_as_the_network_does_from_raw_observations(actor, t
     @jax.jit
     def trained(observation, command, memory):
         features, memory = brain.sense(jnp, observation, command, memory)
-        return brain.move(jnp, network(features), memory)
+        return brain.move(jnp, brain.stand(jnp, network(features), memory), memory)
 
     # The shipped policy drives, through standing, walking, stopping and a shove.
     sim, memory = Simulation(rl.Policy(), Conditions()), brain.Memory.unpack(np.zeros(brain.STATE_SIZE, np.float32))

@@ -20,6 +20,7 @@ STEP_ON = 0.7  # s for which the legs go on stepping after the last reason to
 STATE_SIZE = 17
 
 _DRIFT_TIME, _DRIFT_LIMIT = 0.4, 0.3  # s; m/s or rad/s, so that a shove does not wind the drift up
+_EASE = 0.8  # of the last action, each period
 _STILL_COMMAND, _SHOVED_SPEED, _TIPPED = 0.02, 0.35, 0.25  # m/s or rad/s; m/s; the sine of the tilt
 
 FEATURES = {
@@ -113,6 +114,14 @@ def move(xp: Any, action: Any, memory: Memory) -> tuple[Any, Memory]:
     """Turn the actor's output into servo targets in rad, and remember it."""
     action = xp.clip(action, -ACTION_LIMIT, ACTION_LIMIT)
     return action * ACTION_SCALE + HOME, memory._replace(action=action)
+
+
+def stand(xp: Any, action: Any, memory: Memory) -> Any:
+    """While the clock is stopped, ease into the home pose whatever the actor says. Only the policy file does this.
+
+    Under training's action noise, stepping pays better than standing, so an actor may learn to lurch and restart it.
+    """
+    return xp.where(memory.step_for > PERIOD / 2, action, memory.action * _EASE)
 
 
 def _squared(vector: Any, size: int) -> Any:

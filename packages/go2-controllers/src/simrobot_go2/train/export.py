@@ -26,7 +26,8 @@ def export(layers: Sequence[tuple[Any, Any]], training_command: str) -> bytes:
     x, memory = brain.sense(graph, observation, command, brain.Memory.unpack(state))
     for kernel, bias in layers[:-1]:
         x = graph.node("Elu", x @ kernel + bias)
-    targets, memory = brain.move(graph, x @ layers[-1][0] + layers[-1][1], memory)
+    action = brain.stand(graph, x @ layers[-1][0] + layers[-1][1], memory)
+    targets, memory = brain.move(graph, action, memory)
     for name, value in zip(rl.OUTPUTS, (targets, graph.concatenate(memory)), strict=True):
         graph.nodes.append(helper.make_node("Identity", [value.name], [name]))
 
