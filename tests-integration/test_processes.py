@@ -48,7 +48,9 @@ def test_a_client_with_no_arguments_finds_the_one_public_bridge(serve):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_ctrl_c_leaves_no_process_port_or_file(serve, state_dir, operating, ending):
+def test_ctrl_c_leaves_no_process_port_or_file(serve, state_dir, operating, ending, request):
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the bridge would rightly ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, inherited))
     bridge = serve("one-joint", "--lockstep")
     with simrobot.SimRobotClient() as robot, robot.control(), operating(bridge) as operator:
         operator("observe")
