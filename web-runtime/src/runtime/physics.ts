@@ -8,6 +8,7 @@ import type { Contact, Profile, SensedChannel, View } from "../protocol";
 import { ActionMap, sensorMap, type Affine, type Vector } from "./interpreter";
 
 const MAX_CONTACTS = 64;
+const WARM_UP = 100; // ms
 
 /** Through MuJoCo's file system: `MjVFS.addBuffer` copies byte by byte, and takes seconds. */
 export function loadModel(mujoco: MainModule, mjb: ArrayBuffer): MjModel {
@@ -64,6 +65,13 @@ export class Physics {
     mujoco.mj_resetData(model, data);
     mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_INTEGRATION.value);
     mujoco.mj_forward(model, data);
+  }
+
+  /** `setState`, after a trial run: the browser compiles MuJoCo's code as it is used, which would stall the first turns. */
+  warmUp(state: Vector): void {
+    this.setState(state);
+    for (const end = performance.now() + WARM_UP; performance.now() < end;) this.mujoco.mj_step(this.model, this.data);
+    this.setState(state);
   }
 
   apply(action: Vector): void {

@@ -53,7 +53,7 @@ export class Session {
       ]);
       const profile = JSON.parse(new TextDecoder().decode(json)) as Profile;
       physics = new Physics(mujoco, loadModel(mujoco, mjb), profile, taskChannels);
-      physics.setState(starts[0]!);
+      physics.warmUp(starts[0]!);
       if (descriptor.controller) {
         policy = new Policy(profile);
         await policy.load(await home.file("controller.onnx"), descriptor.timestep, physics.readObservation());
