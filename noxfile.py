@@ -62,7 +62,8 @@ def install_lerobot(session: nox.Session, version: str) -> None:
     """The built wheels beside real LeRobot. Both versions take this torch, so it is downloaded once."""
     wheels = [str(wheel) for wheel in built_wheels() if "go2" not in wheel.name]
     lerobot = [f"lerobot[dataset,training,hardware,lekiwi]=={version}", "torch==2.11.0", "torchcodec==0.11.1"]
-    tools = ["mypy", "playwright", "psutil", "pytest", "pytest-timeout", "types-PyYAML", "types-tqdm", "websockets"]
+    tools = ["mypy", "types-PyYAML", "types-tqdm"]
+    tools += ["playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist", "websockets"]
     session.install("--no-config", *wheels, *lerobot, *tools)
 
 
@@ -116,7 +117,7 @@ def tests(session: nox.Session) -> None:
 def slow(session: nox.Session) -> None:
     """The longer integration tests: load, fuzzing, the browser's physics and the manual's samples."""
     system_packages(session)
-    session.run("pytest", "-q", "tests-integration/slow", *session.posargs)
+    session.run("pytest", *PARALLEL, "tests-integration/slow", *session.posargs)
 
 
 @nox.session(default=False)
@@ -150,14 +151,14 @@ def lekiwi_compat(session: nox.Session, version: str) -> None:
     install_lerobot(session, version)
     if version == LEROBOT_VERSIONS[-1]:
         session.run("mypy", "--cache-dir", ".mypy_cache/lerobot", str(LEROBOT / "src"))
-    session.run("pytest", "-q", str(LEROBOT / "tests_compat"), *session.posargs, env=env)
+    session.run("pytest", *PARALLEL, str(LEROBOT / "tests_compat"), *session.posargs, env=env)
 
 
 @nox.session(default=False, venv_backend="uv")
 def go2_train(session: nox.Session) -> None:
     """Cloning, both training back ends, resuming and export, briefly."""
     install_training(session)
-    session.run("pytest", "-q", *each("tests_train"), *session.posargs)
+    session.run("pytest", *PARALLEL, *each("tests_train"), *session.posargs)
 
 
 @nox.session(default=False, venv_backend="uv")
