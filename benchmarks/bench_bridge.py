@@ -48,8 +48,11 @@ def python(*arguments):
 
 def echo_seconds():
     with subprocess.Popen([sys.executable, "-c", ECHO], stdout=subprocess.PIPE, text=True) as server:
-        with httpx.Client(base_url=f"http://127.0.0.1:{int(server.stdout.readline())}", trust_env=False) as client:
-            result = seconds(lambda: client.post("/", content=b"x" * 500), 2000)
+        url = httpx.URL(f"http://127.0.0.1:{int(server.stdout.readline())}/")
+        with httpx.HTTPTransport(trust_env=False) as transport:  # as the SDK does; httpx's Client is slower
+            result = seconds(
+                lambda: transport.handle_request(httpx.Request("POST", url, content=b"x" * 500)).read(), 2000
+            )
         server.kill()
     return result
 
