@@ -10,7 +10,7 @@ from lerobot.teleoperators import make_teleoperator_from_config
 from lerobot.utils.feature_utils import hw_to_dataset_features
 
 import simrobot
-from lerobot_robot_mujoco import MujocoKeyboardConfig
+from lerobot_robot_mujoco import MujocoKeyboardConfig, MujocoRobot, MujocoRobotConfig
 
 EXAMPLE = Path(__file__).parents[3] / "examples/so101.json"
 
@@ -53,7 +53,7 @@ def test_a_served_urdf_is_attached_by_its_file_and_moves_a_link_in_space(make_ro
     with simrobot.launch(urdf, lockstep=True) as bridge:
         monkeypatch.setenv("SIMROBOT_TOKEN", bridge.token)
         with pytest.raises(simrobot.IncompatibleModelError, match="profile"):
-            make_robot(url=bridge.url, profile=str(so101 / "scene.xml"))
+            MujocoRobot(MujocoRobotConfig(url=bridge.url, profile=str(so101 / "scene.xml")))
         robot = make_robot(url=bridge.url, profile=urdf)
         key = next(key.key for key in bridge.describe().keys if key.channel == "shoulder_lift.pos" and key.value > 0)
         config = MujocoKeyboardConfig(arm="space", site="gripper_frame_link")

@@ -67,7 +67,7 @@ def test_a_teleoperator_that_cannot_work_says_why(make_robot):
     make_robot(task="none")
     for config, reason in [
         (MujocoExpertConfig(), "needs a task"),
-        (MujocoKeyboardConfig(arm="space", site="hand"), "no site 'hand'.*'gripper'"),
+        (MujocoKeyboardConfig(arm="space", site="hand"), "no site or body 'hand'.*'gripper'"),
     ]:
         with pytest.raises(simrobot.UnsupportedError, match=reason):
             make_teleoperator_from_config(config).connect()
