@@ -93,12 +93,15 @@ test.each([
   expect(actions.at(-1)!.values).toEqual({ arm: resumed, "x.vel": 0.3 });
 });
 
-test("it waits for the robot to settle, but not for ever", async () => {
+test.each([
+  ["joint", (tenth: number) => viewAt(tenth, { arm: Math.sin(tenth) })],
+  ["body", (tenth: number) => ({ ...viewAt(0), xpos: [0, 0, tenth / 100] })],
+])("it waits for a %s to settle, but not for ever", async (_, moving) => {
   const { manual, hold, ops } = rig();
   manual.setSlider("arm", -1);
   for (let tenth = 0; tenth < 52; tenth++) {
     expect(ops().includes("release") && tenth < 50).toBe(false);
-    manual.hear({ type: "view", view: viewAt(tenth, { arm: Math.sin(tenth) }) });
+    manual.hear({ type: "view", view: moving(tenth) });
     await hold([], 100);
   }
   expect(ops()).toEqual(["claim", "act", "release"]);

@@ -6,7 +6,7 @@ import { demands, NO_INPUT, steer } from "./steer";
 const PERIOD = 1000 / 30; // ms
 /** After the input ends, the lease lasts at least the first and at most the second, in ms. */
 const LINGER = [1000, 5000] as const;
-/** The robot is at rest once no channel has moved by `STILL` of its range for `SETTLE` ms. */
+/** The robot is at rest once no channel has moved by `STILL` of its range, nor a body by `STILL` m, for `SETTLE` ms. */
 const STILL = 0.002;
 const SETTLE = 300;
 /** The page repeats what is held down, so that a frozen one lets go after this many ms. */
@@ -132,6 +132,7 @@ export class ManualControl {
     const substeps = Math.max(1, Math.round(PERIOD / 1000 / timestep));
     let held = this.unpark(descriptor, modelEpoch) ?? this.view?.targets ?? {};
     let anchor = this.view?.observation.values ?? {};
+    let places = this.view?.xpos ?? [];
     let due = performance.now();
     let [activeAt, movedAt] = [due, due];
 
@@ -139,6 +140,9 @@ export class ManualControl {
       const now = performance.now();
       const measured = this.view?.observation.values ?? anchor;
       if (hasMoved(actionChannels, anchor, measured)) [anchor, movedAt] = [measured, now];
+      // A controller's commands have no measured values.
+      const xpos = this.view?.xpos ?? places;
+      if (xpos.some((x, index) => Math.abs(x - places[index]!) > STILL)) [places, movedAt] = [xpos, now];
       if (this.fresh || this.sliders.size || this.asked().size) activeAt = now;
       this.fresh = false;
       if (now - activeAt > (now - movedAt > SETTLE ? LINGER[0] : LINGER[1])) break;
