@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,14 @@ def state_dir(tmp_path, monkeypatch):
     """A folder of connection files that holds only this test's bridges."""
     monkeypatch.setenv("SIMROBOT_STATE_DIR", str(tmp_path / "state"))
     return tmp_path / "state"
+
+
+@pytest.fixture(scope="session")
+def assets():
+    """The folder of the makers' models. Without it these tests fail: they never skip and never download."""
+    if not os.environ.get("SIMROBOT_ASSETS"):
+        pytest.fail("Set SIMROBOT_ASSETS to the folder of the makers' models; see docs/development.md.", pytrace=False)
+    return Path(os.environ["SIMROBOT_ASSETS"]).resolve()
 
 
 class Served:

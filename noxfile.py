@@ -29,6 +29,10 @@ def each(folder: str) -> list[str]:
     return [str(package / folder) for package in WORKSPACE if (package / folder).is_dir()]
 
 
+TRAINING_TESTS = str(PACKAGES / "go2-controllers" / "tests" / "train")  # they cannot be imported without JAX
+SUITES = ["tests-integration", *each("tests"), f"--ignore={TRAINING_TESTS}"]
+
+
 def system_packages(session: nox.Session) -> None:
     """Chromium for the page's tests, and Mesa for pictures on a machine with no screen."""
     missing = [] if shutil.which("chromium") else ["chromium"]
@@ -105,26 +109,21 @@ def page(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Each package's unit tests, and the integration tests in Chromium."""
     system_packages(session)
-    session.run(
-        "pytest",
-        *PARALLEL,
-        "--ignore=tests-integration/slow",
-        *(session.posargs or ["tests-integration", *each("tests")]),
-    )
+    session.run("pytest", *PARALLEL, "-m", "not slow and not assets", *(session.posargs or SUITES))
 
 
 @nox.session(default=False)
 def slow(session: nox.Session) -> None:
     """The longer integration tests: load, fuzzing, the browser's physics and the manual's samples."""
     system_packages(session)
-    session.run("pytest", *PARALLEL, "tests-integration/slow", *session.posargs)
+    session.run("pytest", *PARALLEL, "-m", "slow and not assets", *(session.posargs or SUITES))
 
 
 @nox.session(default=False)
 def assets(session: nox.Session) -> None:
     """The tests that read the makers' models from SIMROBOT_ASSETS."""
     system_packages(session)
-    session.run("pytest", *PARALLEL, *each("tests_assets"), *session.posargs, env=assets_folder(session))
+    session.run("pytest", *PARALLEL, "-m", "assets", *(session.posargs or SUITES), env=assets_folder(session))
 
 
 @nox.session(default=False)
@@ -151,14 +150,14 @@ def lekiwi_compat(session: nox.Session, version: str) -> None:
     install_lerobot(session, version)
     if version == LEROBOT_VERSIONS[-1]:
         session.run("mypy", "--cache-dir", ".mypy_cache/lerobot", str(LEROBOT / "src"))
-    session.run("pytest", *PARALLEL, str(LEROBOT / "tests_compat"), *session.posargs, env=env)
+    session.run("pytest", *PARALLEL, str(LEROBOT / "tests"), *session.posargs, env=env)
 
 
 @nox.session(default=False, venv_backend="uv")
 def go2_train(session: nox.Session) -> None:
     """Cloning, both training back ends, resuming and export, briefly."""
     install_training(session)
-    session.run("pytest", *PARALLEL, *each("tests_train"), *session.posargs)
+    session.run("pytest", *PARALLEL, *(session.posargs or [TRAINING_TESTS]))
 
 
 @nox.session(default=False, venv_backend="uv")

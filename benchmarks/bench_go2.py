@@ -13,7 +13,7 @@ import numpy as np
 import osqp
 from report import figure, finish
 
-from simrobot_go2.mpc.controller import Mpc
+from simrobot_go2.controllers.mpc.controller import Mpc
 from simrobot_go2.simulation import Setup, Simulation, to_steps
 
 SECONDS = 14

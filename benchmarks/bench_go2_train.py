@@ -9,7 +9,7 @@ from mujoco.batch import Batch
 from report import figure, finish
 
 from simrobot_go2.layout import HOME
-from simrobot_go2.train import brain, physics
+from simrobot_go2.train import physics, policy_io
 from simrobot_go2.train.learner import Learner
 from simrobot_go2.train.recipe import RECIPES
 
@@ -21,7 +21,7 @@ def bare(progress, noise: float) -> float:
     """Policy steps a second of the same physics alone, from the same states, under random actions."""
     body, rng = jax.device_get(progress.envs.robot.body), np.random.default_rng(0)
     batch = Batch(physics.training_model(), len(body.qpos))
-    targets = HOME + brain.ACTION_SCALE * rng.normal(0, noise, (RECIPE.unroll, batch.nsim, 12))
+    targets = HOME + policy_io.ACTION_SCALE * rng.normal(0, noise, (RECIPE.unroll, batch.nsim, 12))
     start = time.perf_counter()
     for _ in range(ITERATIONS):
         batch.qpos, batch.qvel, batch.qacc_warmstart = body

@@ -12,8 +12,8 @@ from report import figure, finish
 
 import simrobot
 from simrobot.channels import to_values, to_vector
-from simrobot.mujoco.cameras import CameraRig
-from simrobot.mujoco.gl import open_context
+from simrobot.mujoco.rendering.cameras import CameraRig
+from simrobot.mujoco.rendering.gl import open_context
 from simrobot.protocol import CONTROL_RATE, Camera
 from simrobot_lekiwi import ENV_IDS
 

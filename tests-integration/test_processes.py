@@ -164,7 +164,7 @@ import time
 import numpy as np
 from simrobot import InvalidMessageError
 from simrobot.hooks import AdapterEntry, ControllerEntry, TaskEntry, hookimpl
-from simrobot.one_joint import TIMESTEP, OneJoint
+from simrobot.testing.one_joint import TIMESTEP, OneJoint
 from simrobot.task import Task
 
 class Raises(OneJoint):
@@ -362,8 +362,8 @@ def test_two_plugins_with_one_name_are_both_named(install_plugin):
 
 def test_the_command_line_and_the_bare_import_load_nothing_heavy():
     script = """
-import sys, simrobot.cli
-simrobot.cli.main([])
+import sys, simrobot._cli.main
+simrobot._cli.main.main([])
 print("loaded:", *sorted({"numpy", "mujoco", "pydantic", "httpx", "aiohttp", "gymnasium"} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("loaded:\n")

@@ -16,10 +16,10 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import simrobot
-import simrobot_bridge.server  # noqa: F401  # loads every module that adds a route
+import simrobot_bridge.http.server  # noqa: F401  # loads every module that adds a route
 from simrobot.protocol import API, SOCKET
-from simrobot_bridge import guard
-from simrobot_bridge.broker import ROUTES
+from simrobot_bridge.http import guard
+from simrobot_bridge.http.broker import ROUTES
 
 
 @pytest.fixture(scope="module")

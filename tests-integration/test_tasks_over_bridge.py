@@ -70,7 +70,7 @@ def test_a_frame_shows_the_instant_of_its_observation_while_the_robot_turns():
 
 SLOW_CAMERAS = """
 import pathlib, time
-from simrobot.mujoco.cameras import CameraRig
+from simrobot.mujoco.rendering.cameras import CameraRig
 
 def render(*arguments, draw=CameraRig.render, gate=pathlib.Path({gate!r})):
     gate.touch()

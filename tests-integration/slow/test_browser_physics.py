@@ -9,9 +9,11 @@ import pytest
 
 import simrobot
 from simrobot.channels import to_values
-from simrobot.mujoco.cameras import CameraRig
+from simrobot.mujoco.rendering.cameras import CameraRig
 from simrobot.protocol import Camera
 from simrobot.robots import RobotOptions, open_physics
+
+pytestmark = pytest.mark.slow
 
 PAN, LIFT, ELBOW, WRIST, ROLL, GRIPPER = (
     f"arm_{name}.pos" for name in ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]

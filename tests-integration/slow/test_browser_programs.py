@@ -10,8 +10,10 @@ import pytest
 from playwright.sync_api import expect
 
 import simrobot
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.robots import RobotOptions, open_robot
+
+pytestmark = pytest.mark.slow
 
 SIZE = (900, 560)
 

@@ -13,6 +13,8 @@ from websockets.sync.client import connect
 
 import simrobot
 
+pytestmark = pytest.mark.slow
+
 CROWD = """
 import asyncio, sys, aiohttp
 url, token = sys.argv[1] + "/api/control/v1", sys.stdin.readline().strip()

@@ -9,12 +9,15 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import numpy as np
+import pytest
 
 import simrobot
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.plugins import registry
 from simrobot.profile import Profile
 from simrobot.protocol import API, ErrorBody
+
+pytestmark = pytest.mark.slow
 
 COUNT = int(os.environ.get("SIMROBOT_FUZZ", "1500"))
 ODD = [None, True, False, 0, -1, 1, 2, 0.5, -0.0, 2**53, 10**400, 1e308, -1e308, 5e-324, float("nan"), float("inf")]

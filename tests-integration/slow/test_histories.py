@@ -7,11 +7,14 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from simrobot.protocol import API, LEASE_TIMEOUT
+
+pytestmark = pytest.mark.slow
 
 AGE = st.sampled_from([0, 0, 0, 1, 2])  # which lease to use, counted back from the newest
 

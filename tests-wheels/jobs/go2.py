@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.hooks import ControllerEntry
 from simrobot.plugins import registry
 

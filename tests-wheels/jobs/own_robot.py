@@ -5,7 +5,7 @@ from pathlib import Path
 import trimesh
 
 import simrobot
-from simrobot.cli import main
+from simrobot._cli.main import main
 
 box = trimesh.creation.box([0.2, 0.02, 0.02])
 box.export("arm.dae")

@@ -230,7 +230,7 @@ export interface Capabilities {
   pose: boolean;
 }
 /**
- * Gives frames, in the binary form of `simrobot.frames`.
+ * Gives frames, in the binary form of `simrobot.protocol.frames`.
  */
 export interface Capture {
   op: "capture";
@@ -356,7 +356,7 @@ export interface Failure {
   error: ErrorDetail;
 }
 /**
- * Goes before the pixels of `GET /frames`: see `simrobot.frames`.
+ * Goes before the pixels of `GET /frames`: see `simrobot.protocol.frames`.
  */
 export interface FramesHeader {
   observation: Observation;

@@ -3,7 +3,7 @@ import pytest
 
 import simrobot
 from simrobot_go2.conditions import Conditions
-from simrobot_go2.hybrid import Arbiter
+from simrobot_go2.controllers.hybrid import Arbiter
 from simrobot_go2.push.judge import run_trial
 from simrobot_go2.push.trials import random_trials
 from simrobot_go2.simulation import Setup, Simulation, to_steps

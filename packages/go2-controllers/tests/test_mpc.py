@@ -4,7 +4,7 @@ import pytest
 import simrobot
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
-from simrobot_go2.mpc.controller import Mpc
+from simrobot_go2.controllers.mpc.controller import Mpc
 from simrobot_go2.rotations import roll_pitch_yaw
 from simrobot_go2.simulation import Setup, Simulation, to_steps
 from simrobot_go2.walking import measure_walk

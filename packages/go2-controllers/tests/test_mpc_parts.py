@@ -6,11 +6,11 @@ from scipy.optimize import nnls
 
 from simrobot_go2 import layout, plant
 from simrobot_go2.conditions import Conditions
-from simrobot_go2.mpc import qp
-from simrobot_go2.mpc.controller import Mpc
-from simrobot_go2.mpc.gait import PAIRS, Gait, swing_point
-from simrobot_go2.mpc.robot import Robot
-from simrobot_go2.mpc.tuning import Tuning
+from simrobot_go2.controllers.mpc import qp
+from simrobot_go2.controllers.mpc.controller import Mpc
+from simrobot_go2.controllers.mpc.gait import PAIRS, Gait, swing_point
+from simrobot_go2.controllers.mpc.robot import Robot
+from simrobot_go2.controllers.mpc.tuning import Tuning
 from simrobot_go2.simulation import Simulation
 
 

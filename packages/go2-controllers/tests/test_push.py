@@ -7,13 +7,13 @@ import pytest
 
 from simrobot_go2 import layout, plant
 from simrobot_go2.conditions import Conditions
+from simrobot_go2.controllers.statue import Statue
 from simrobot_go2.push.judge import TUMBLED, Outcome, run_trial
 from simrobot_go2.push.report import MAX_RESIDUAL
 from simrobot_go2.push.statistics import envelope, median_impulse, wilson_interval
 from simrobot_go2.push.sweep import sweep
 from simrobot_go2.push.trials import Trial, control_trials, random_trials, standard_trials
 from simrobot_go2.simulation import Setup, Simulation
-from simrobot_go2.statue import Statue
 
 STILL = np.zeros(4)
 

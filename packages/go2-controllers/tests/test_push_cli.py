@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from simrobot.cli import main
+from simrobot._cli.main import main
+from simrobot_go2.controllers.rl import SHIPPED
 from simrobot_go2.push.report import Report
-from simrobot_go2.rl import SHIPPED
 
 PUSH = ["go2", "push", "--workers", "1", "--controller"]
 

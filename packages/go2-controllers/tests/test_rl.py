@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import simrobot
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.plugins import registry
-from simrobot_go2 import layout, rl
+from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
+from simrobot_go2.controllers import rl
 from simrobot_go2.push.runner import run_trials
 from simrobot_go2.push.trials import random_trials
 from simrobot_go2.simulation import Setup, Simulation, to_steps
@@ -138,9 +139,9 @@ def test_without_jax_the_policy_runs_and_training_names_its_extra(tmp_path):
     script = """
 import sys
 sys.modules["jax"] = None
-import numpy, simrobot, simrobot.cli
+import numpy, simrobot, simrobot._cli.main
 assert simrobot.make_controller("go2", "rl").act(numpy.ones(41), numpy.zeros(4)).shape == (12,)
-sys.exit(simrobot.cli.main(["go2", "train"]))
+sys.exit(simrobot._cli.main.main(["go2", "train"]))
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.stderr == "simrobot: Training needs jax; install this package's extra [train].\n"

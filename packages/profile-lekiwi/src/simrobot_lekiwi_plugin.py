@@ -15,7 +15,7 @@ def simrobot_profiles() -> list[ProfileEntry]:
             "A three-wheeled omnidirectional base with an SO-100 arm",
             document=Path(__file__).with_name("simrobot_lekiwi") / "data" / "lekiwi-v1.json",
             build=lazy("simrobot_lekiwi.model:build"),
-            cad=lazy("simrobot_lekiwi.look:swap_in_cad"),
+            cad=lazy("simrobot_lekiwi.visuals:swap_in_cad"),
         )
     ]
 

@@ -4,7 +4,7 @@ import pytest
 import trimesh
 from scipy.spatial import ConvexHull
 
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.errors import SimRobotError
 from simrobot_lekiwi import generated, solids
 from simrobot_lekiwi.generator import cli, decompose

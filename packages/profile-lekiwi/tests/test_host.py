@@ -11,7 +11,7 @@ import PIL.Image
 import pytest
 
 import simrobot
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.protocol import API
 from simrobot_lekiwi.host import Host
 

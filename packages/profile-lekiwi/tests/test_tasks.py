@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.mujoco.env import TaskEnv
 from simrobot_lekiwi import ENV_IDS
 from simrobot_lekiwi.tasks.cube import BIN, CUBE, CUBE_HALF, GRIPPER, IN_BIN

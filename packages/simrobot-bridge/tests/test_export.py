@@ -6,10 +6,10 @@ import mujoco
 import numpy as np
 import pytest
 
-from simrobot.cli import main
+from simrobot._cli.main import main
 from simrobot.plugins import registry
 from simrobot.robots import RobotOptions, open_physics
-from simrobot_bridge import export
+from simrobot_bridge.cli import export
 
 
 def marks(folder):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from simrobot.calls import Halt
+from simrobot.protocol.calls import Halt
 from simrobot.robots import RobotOptions
 from simrobot_bridge.bridge import Bridge
 

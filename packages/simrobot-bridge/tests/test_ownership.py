@@ -7,7 +7,7 @@ import pytest
 
 from simrobot.errors import ProtocolError
 from simrobot.protocol import Action, Identity, LeaseRequest
-from simrobot_bridge.ownership import Ownership
+from simrobot_bridge.runtime.ownership import Ownership
 
 SCHEMAS = Path(__file__).parents[3] / "schemas"
 SCENARIOS = json.loads((SCHEMAS / "ownership-scenarios.json").read_text())["scenarios"]

@@ -7,9 +7,9 @@ import pytest
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import Profile
 from simrobot.protocol import Observation
+from simrobot.protocol.view import Scene
 from simrobot.robots import RobotOptions, open_physics
-from simrobot.view import Scene
-from simrobot_bridge.scene import scene_bytes, view_of
+from simrobot_bridge.viewer.geometry import scene_bytes, view_of
 
 # The mesh is a pyramid with a dent in its base, so that its hull has fewer triangles than it has.
 MODEL = """

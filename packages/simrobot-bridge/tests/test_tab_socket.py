@@ -9,7 +9,7 @@ import pytest
 from websockets.sync.client import connect
 
 import simrobot
-from simrobot_bridge.tab import PATIENCE
+from simrobot_bridge.browser.connection import PATIENCE
 
 MODEL = """<mujoco><worldbody><camera name="eye"/><body><joint name="j"/><geom size=".1"/></body></worldbody>
 <actuator><position joint="j" ctrlrange="-1 1"/></actuator></mujoco>"""

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import simrobot
-from simrobot.controlled import ControlledAdapter
-from simrobot.manual import steer
+from simrobot.closed_loop import ClosedLoop
+from simrobot.manual.steering import steer
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import Profile
 from simrobot.protocol import Input
@@ -119,7 +119,7 @@ class Follower:
 
 def test_a_controller_runs_at_its_period_however_the_steps_are_cut():
     robot = cart()
-    controlled = ControlledAdapter(robot, robot.profile, Follower(), "follower")
+    controlled = ClosedLoop(robot, robot.profile, Follower(), "follower")
     assert [channel.id for channel in controlled.describe().action_channels] == ["speed"]
     assert controlled.describe().observation_channels[-1].id == "controller.calls"
     controlled.apply_action(np.array([0.3]))
@@ -132,7 +132,7 @@ def test_a_controller_runs_at_its_period_however_the_steps_are_cut():
 def test_a_controllers_nan_never_reaches_the_actuators():
     robot = cart()
     with pytest.raises(simrobot.SimRobotError, match="follower"):
-        ControlledAdapter(robot, robot.profile, Follower(np.nan), "follower").step()
+        ClosedLoop(robot, robot.profile, Follower(np.nan), "follower").step()
     assert np.isfinite(robot.data.ctrl).all()
 
 

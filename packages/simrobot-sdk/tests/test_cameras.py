@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from simrobot import IncompatibleModelError, SimRobotError
-from simrobot.mujoco.cameras import CameraRig, View
-from simrobot.mujoco.video import write_video
+from simrobot.mujoco.rendering.cameras import CameraRig, View
+from simrobot.mujoco.rendering.video import write_video
 from simrobot.profile import Tint
 from simrobot.protocol import MAX_IMAGE_SIDE, Camera
 
@@ -91,7 +91,7 @@ def test_an_unknown_camera_is_named(world):
 RENDER = f"""
 import mujoco, pathlib
 from simrobot import UnsupportedError
-from simrobot.mujoco.cameras import CameraRig, View
+from simrobot.mujoco.rendering.cameras import CameraRig, View
 model = mujoco.MjModel.from_xml_string({SCENE!r})
 data, rig = mujoco.MjData(model), CameraRig(model)
 mujoco.mj_forward(model, data)

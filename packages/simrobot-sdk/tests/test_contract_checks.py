@@ -7,12 +7,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from simrobot import cli
+from simrobot._cli.main import main
 from simrobot.hooks import AdapterEntry, ProfileEntry
-from simrobot.one_joint import OneJoint
 from simrobot.plugins import registry
 from simrobot.protocol import Capabilities
 from simrobot.testing import ContractError, check_adapter, check_profile, check_robot
+from simrobot.testing.one_joint import OneJoint
 
 ROBOTS = sorted(entry.name for kind in (AdapterEntry, ProfileEntry) for _, entry in registry().entries(kind))
 
@@ -127,8 +127,8 @@ def test_a_broken_profile_is_caught(tmp_path, old, new, fault):
 
 
 def test_the_command_lists_each_check_and_fails_with_any(capsys, monkeypatch):
-    assert cli.main(["check", "one-joint"]) == 0
+    assert main(["check", "one-joint"]) == 0
     assert capsys.readouterr().out.endswith("ok      It can be disposed of twice\none-joint keeps the contract.\n")
     monkeypatch.setattr(OneJoint, "safe_stop", lambda self: None)
-    assert cli.main(["check", "one-joint"]) == 1
+    assert main(["check", "one-joint"]) == 1
     assert "FAILED  A stop zeroes" in capsys.readouterr().out

@@ -1,4 +1,4 @@
-from simrobot import doctor
+from simrobot._cli import doctor
 
 
 def report(capsys):

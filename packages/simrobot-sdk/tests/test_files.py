@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from simrobot.errors import SimRobotError
 from simrobot.files import write_new
-from simrobot.mujoco.video import write_video
+from simrobot.mujoco.rendering.video import write_video
 
 def video(path, noise):
     with write_video(path, 64, 64, 30) as append:

@@ -10,7 +10,7 @@ from simrobot.channels import check_action, to_values, to_vector
 from simrobot.errors import InvalidMessageError
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import Profile
-from simrobot.wire import validate
+from simrobot.protocol.wire import validate
 
 FIXTURES = json.loads((Path(__file__).parents[3] / "schemas" / "interpreter-fixtures.json").read_text())
 PROFILE = validate(Profile, FIXTURES["profile"])

@@ -8,7 +8,7 @@ export type Values = Record<string, number>;
 export type ErrorCode = P.ErrorDetail["code"];
 export type Owner = P.Claim["owner"];
 
-/** The calls of `simrobot.calls` that the page makes. */
+/** The calls of `simrobot.protocol.calls` that the page makes. */
 export type Call = P.Claim | P.Release | P.Act | P.Step | P.Reset | P.Halt | P.Play | P.SetGrant | P.Push;
 
 interface Results {
@@ -43,7 +43,7 @@ export interface Offer {
 }
 
 export type BackendEvent =
-  /** A new session. `scene` is in the form of `simrobot.view.Scene`; null where there is nothing to draw. */
+  /** A new session. `scene` is in the form of `simrobot.protocol.view.Scene`; null where there is nothing to draw. */
   | { type: "robot"; descriptor: P.Descriptor; scene: ArrayBuffer | null; offer?: Offer }
   /** `inputRead`: a teleoperator is reading `GET /input`, so keys are not for manual control. */
   | { type: "status"; status: P.Status; inputRead: boolean }

@@ -1,4 +1,4 @@
-/** From keys and gamepad to an action, as `simrobot.manual` does it. */
+/** From keys and gamepad to an action, as `simrobot.manual.steering` does it. */
 import type { Descriptor, Input } from "../protocol";
 import type { Values } from "./backend";
 

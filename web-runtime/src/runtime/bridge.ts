@@ -1,4 +1,4 @@
-/** The tab's end of the socket in `simrobot.tab_messages`: it answers the bridge's calls. */
+/** The tab's end of the socket in `simrobot.protocol.tab`: it answers the bridge's calls. */
 import { RuntimeError, type Address, type BackendEvent } from "../link/backend";
 import { request } from "../link/http";
 import { Pending } from "../link/pending";

@@ -1,5 +1,5 @@
 /**
- * Who is in control: `simrobot_bridge.ownership` for the tab. It has no I/O and is handed the time, in s.
+ * Who is in control: `simrobot_bridge.runtime.ownership` for the tab. It has no I/O and is handed the time, in s.
  * Both pass schemas/ownership-scenarios.json.
  */
 import { RuntimeError, type Owner } from "../link/backend";

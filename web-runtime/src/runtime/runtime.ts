@@ -1,4 +1,4 @@
-/** Owner, mailbox, watchdog and clock: `simrobot_bridge.native` for the tab. Times are in s. */
+/** Owner, mailbox, watchdog and clock: `simrobot_bridge.runtime.native` for the tab. Times are in s. */
 import { RuntimeError, type Call, type Values } from "../link/backend";
 import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult } from "../protocol";
 import { breathe, clock } from "./clock";

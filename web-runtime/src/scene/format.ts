@@ -1,4 +1,4 @@
-/** Reads the binary form of `simrobot.view.Scene`. */
+/** Reads the binary form of `simrobot.protocol.view.Scene`. */
 import type { Scene, Span } from "../protocol";
 
 export interface SceneFile {

@@ -17,15 +17,23 @@ def simrobot_profiles() -> list[ProfileEntry]:
 @hookimpl
 def simrobot_controllers() -> list[ControllerEntry]:
     return [
-        ControllerEntry("statue", "Only holds the home pose", "go2", lazy("simrobot_go2.statue:Statue")),
-        ControllerEntry("mpc", "Convex model-predictive control", "go2", lazy("simrobot_go2.mpc.controller:Mpc")),
-        ControllerEntry("hybrid", "MPC, with RL taking over in a crisis", "go2", lazy("simrobot_go2.hybrid:Hybrid")),
+        ControllerEntry("statue", "Only holds the home pose", "go2", lazy("simrobot_go2.controllers.statue:Statue")),
         ControllerEntry(
-            "rl", "A policy learned with PPO", "go2", lazy("simrobot_go2.rl:Policy"), _HERE / "policy.onnx"
+            "mpc", "Convex model-predictive control", "go2", lazy("simrobot_go2.controllers.mpc.controller:Mpc")
+        ),
+        ControllerEntry(
+            "hybrid", "MPC, with RL taking over in a crisis", "go2", lazy("simrobot_go2.controllers.hybrid:Hybrid")
+        ),
+        ControllerEntry(
+            "rl",
+            "A policy learned with PPO",
+            "go2",
+            lazy("simrobot_go2.controllers.rl:Policy"),
+            _HERE / "controllers" / "policy.onnx",
         ),
     ]
 
 
 @hookimpl
 def simrobot_commands() -> list[CommandEntry]:
-    return [CommandEntry("go2", "Benchmark, film and train the Go2's controllers", lazy("simrobot_go2.cli:main"))]
+    return [CommandEntry("go2", "Benchmark, film and train the Go2's controllers", lazy("simrobot_go2.cli.main:main"))]

@@ -8,7 +8,7 @@ from pathlib import Path
 import mujoco
 
 from simrobot.errors import SimRobotError
-from simrobot_go2 import look
+from simrobot_go2 import visuals
 
 _MODEL = "unitree_go2"
 
@@ -23,7 +23,7 @@ def swap_in(spec: mujoco.MjSpec) -> None:
             f"{folder} does not hold Menagerie's Go2 ({str(error).strip()}). "
             f"SIMROBOT_ASSETS, if set, must be a folder with {_MODEL}/go2.xml and its meshes."
         ) from None
-    for geom in [geom for geom in spec.geoms if geom.group == look.VISUAL_GROUP]:
+    for geom in [geom for geom in spec.geoms if geom.group == visuals.VISUAL_GROUP]:
         spec.delete(geom)
     spec.assets = files
     for file in files:
@@ -33,7 +33,9 @@ def swap_in(spec: mujoco.MjSpec) -> None:
     for body in source.bodies:
         for geom in (geom for geom in body.geoms if geom.meshname):
             place = {"meshname": geom.meshname, "pos": geom.pos, "quat": geom.quat}
-            look.add_part(spec.body(body.name), f"{body.name}_{geom.meshname}", "mesh", f"cad_{geom.material}", **place)
+            visuals.add_part(
+                spec.body(body.name), f"{body.name}_{geom.meshname}", "mesh", f"cad_{geom.material}", **place
+            )
 
 
 def _folder() -> Path:

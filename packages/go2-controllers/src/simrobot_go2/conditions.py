@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from simrobot.adapter import Vector
-from simrobot.wire import Message
+from simrobot.protocol.wire import Message
 from simrobot_go2 import layout, plant
 
 _PAYLOAD_SIZE = np.array([0.2, 0.1, 0.04])  # m

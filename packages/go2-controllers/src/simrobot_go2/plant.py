@@ -13,7 +13,7 @@ import mujoco
 import numpy as np
 
 from simrobot.adapter import Vector
-from simrobot_go2 import look
+from simrobot_go2 import visuals
 from simrobot_go2.layout import HOME, JOINTS, LEGS, SIDES
 
 PROFILE = Path(__file__).with_name("go2-v1.json")
@@ -66,7 +66,7 @@ def build() -> mujoco.MjSpec:
     height = 0.213 * np.cos(thigh) + FOOT_OFFSET[0] * np.sin(knee) - FOOT_OFFSET[2] * np.cos(knee) + FOOT_RADIUS
     base.pos = (0, 0, height)
     spec.add_key(name="home", qpos=[0, 0, height, 1, 0, 0, 0, *HOME], ctrl=HOME)
-    look.dress(spec)
+    visuals.dress(spec)
     return spec
 
 

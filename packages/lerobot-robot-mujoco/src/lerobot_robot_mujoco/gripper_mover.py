@@ -7,7 +7,7 @@ import numpy as np
 
 from simrobot.adapter import Vector
 from simrobot.errors import PluginError, UnsupportedError
-from simrobot.manual import steer
+from simrobot.manual.steering import steer
 from simrobot.protocol import Descriptor, Input, Values
 from simrobot.robots import RobotOptions, open_physics
 
@@ -50,7 +50,7 @@ class GripperMover:
         self._descriptor = descriptor.model_copy(update={"action_channels": free})
 
     def steer(self, pressed: Input, held: Values, dt: float) -> Values:
-        """As `simrobot.manual.steer`."""
+        """As `simrobot.manual.steering.steer`."""
         action = steer(self._descriptor, pressed, held, dt)
         angles = np.array([held[channel.id] for channel in self._arm])
         demand = np.array([action[channel.id] for channel in self._arm]) - angles

@@ -12,7 +12,7 @@ import simrobot
 from lerobot_robot_mujoco.teleoperator import BridgeTeleoperator
 from simrobot.channels import at_rest
 from simrobot.errors import InvalidMessageError
-from simrobot.manual import steer
+from simrobot.manual.steering import steer
 from simrobot.protocol import Descriptor, Values
 from simrobot.robots import RobotOptions
 

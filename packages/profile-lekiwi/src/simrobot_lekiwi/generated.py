@@ -9,7 +9,7 @@ from pydantic import Field
 
 from simrobot.errors import IncompatibleModelError, InvalidMessageError
 from simrobot.profile import Profile
-from simrobot.wire import Message, Version1, parse
+from simrobot.protocol.wire import Message, Version1, parse
 from simrobot_lekiwi.files import json_sha256
 from simrobot_lekiwi.parameters import DATA, Parameters, Vector3, joint_ranges
 

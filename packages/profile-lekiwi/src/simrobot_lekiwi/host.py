@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     import zmq
 
     from simrobot import Control, SimRobotClient
-    from simrobot.frames import Image
     from simrobot.protocol import Descriptor
+    from simrobot.protocol.frames import Image
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ import mujoco
 from simrobot_lekiwi import contacts
 from simrobot_lekiwi.contacts import COLLISION_GROUP
 from simrobot_lekiwi.generated import Link, Links, load_collisions, load_links
-from simrobot_lekiwi.look import add_look
 from simrobot_lekiwi.parameters import Parameters, joint_ranges, load
 from simrobot_lekiwi.scene import add_scene
+from simrobot_lekiwi.visuals import add_look
 
 
 def build() -> mujoco.MjSpec:

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from simrobot.profile import Profile
-from simrobot.wire import Message, validate
+from simrobot.protocol.wire import Message, validate
 
 DATA = Path(__file__).with_name("data")
 PROFILE = DATA / "lekiwi-v1.json"

@@ -8,13 +8,13 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from simrobot.calls import Halt, SetGrant
 from simrobot.errors import PluginError, ProtocolError, SimRobotError
 from simrobot.protocol import Input
+from simrobot.protocol.calls import Halt, SetGrant
 from simrobot.robots import RobotOptions, open_robot
-from simrobot_bridge.native import NativeRuntime
-from simrobot_bridge.remote import BrowserRuntime
-from simrobot_bridge.runtime import Runtime
+from simrobot_bridge.browser.runtime import BrowserRuntime
+from simrobot_bridge.runtime.base import Runtime
+from simrobot_bridge.runtime.native import NativeRuntime
 
 INPUT_LIFE = 0.5  # s; a page repeats what is held down, so a frozen one lets go of its keys
 READER_LIFE = 30.0  # s; LeRobot reads no keys while it encodes an episode

@@ -20,9 +20,9 @@ from simrobot.errors import (
 from simrobot.hooks import hookimpl
 
 if TYPE_CHECKING:
-    from simrobot._launch import launch
-    from simrobot.client import SimRobotClient
-    from simrobot.control import Control
+    from simrobot._client.client import SimRobotClient
+    from simrobot._client.launch import launch
+    from simrobot._client.lease import Control
     from simrobot.controller import make_controller
 
 __all__ = [
@@ -46,7 +46,12 @@ __all__ = [
 ]
 
 # Imported on use, so that the command line and plugin discovery load neither httpx, pydantic nor numpy.
-_LAZY = {"Control": "control", "SimRobotClient": "client", "launch": "_launch", "make_controller": "controller"}
+_LAZY = {
+    "Control": "_client.lease",
+    "SimRobotClient": "_client.client",
+    "launch": "_client.launch",
+    "make_controller": "controller",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,5 +1,5 @@
 import sys
 
-from simrobot.cli import main
+from simrobot._cli.main import main
 
 sys.exit(main())

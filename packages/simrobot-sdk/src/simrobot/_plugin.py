@@ -7,15 +7,19 @@ SIMROBOT_HOOK_VERSION = 1
 
 @hookimpl
 def simrobot_adapters() -> list[AdapterEntry]:
-    return [AdapterEntry("one-joint", "A synthetic joint, for protocol tests", lazy("simrobot.one_joint:OneJoint"))]
+    return [
+        AdapterEntry("one-joint", "A synthetic joint, for protocol tests", lazy("simrobot.testing.one_joint:OneJoint"))
+    ]
 
 
 @hookimpl
 def simrobot_commands() -> list[CommandEntry]:
     return [
-        CommandEntry("plugins", "List the plugins and what they offer", lazy("simrobot.cli:list_plugins")),
-        CommandEntry("teleop", "Drive a running robot from this terminal's keyboard", lazy("simrobot.teleop:main")),
-        CommandEntry("doctor", "Say what works on this machine", lazy("simrobot.doctor:main")),
-        CommandEntry("profile", "Write a profile for an MJCF or URDF model", lazy("simrobot.importer.cli:main")),
+        CommandEntry("plugins", "List the plugins and what they offer", lazy("simrobot._cli.main:list_plugins")),
+        CommandEntry(
+            "teleop", "Drive a running robot from this terminal's keyboard", lazy("simrobot._cli.teleop:main")
+        ),
+        CommandEntry("doctor", "Say what works on this machine", lazy("simrobot._cli.doctor:main")),
+        CommandEntry("profile", "Write a profile for an MJCF or URDF model", lazy("simrobot._cli.profile:main")),
         CommandEntry("check", "Check that a robot keeps the contract", lazy("simrobot.testing:main")),
     ]

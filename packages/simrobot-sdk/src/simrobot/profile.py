@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from simrobot.errors import IncompatibleModelError, InvalidMessageError
 from simrobot.protocol import ActionChannel, AxisBinding, Camera, Channel, KeyBinding
-from simrobot.wire import Count, Message, Name, Version1, parse
+from simrobot.protocol.wire import Count, Message, Name, Version1, parse
 
 MAX_PROFILE_BYTES = 8 * 2**20
 

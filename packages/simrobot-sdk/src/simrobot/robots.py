@@ -79,9 +79,9 @@ def open_robot(options: RobotOptions) -> Robot:
     physics = open_physics(options)
     if not options.controller:
         return Robot(physics, physics, options.is_file)
-    from simrobot.controlled import ControlledAdapter
+    from simrobot.closed_loop import ClosedLoop
     from simrobot.controller import make_controller
 
     settings = {"policy": options.policy} if options.policy else {}
     controller = make_controller(physics.profile.id, options.controller, **settings)
-    return Robot(ControlledAdapter(physics, physics.profile, controller, options.controller), physics, options.is_file)
+    return Robot(ClosedLoop(physics, physics.profile, controller, options.controller), physics, options.is_file)

@@ -8,7 +8,8 @@ from types import ModuleType
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from simrobot import calls, messages, profile, protocol, tab_messages, view
+from simrobot import profile, protocol
+from simrobot.protocol import calls, view
 
 
 def _models(*modules: ModuleType) -> list[type[BaseModel]]:
@@ -22,7 +23,7 @@ def _models(*modules: ModuleType) -> list[type[BaseModel]]:
 
 def documents() -> dict[str, str]:
     """Each schema's text, by file name."""
-    models = _models(protocol, calls, messages, tab_messages, view, profile)
+    models = _models(protocol, calls, messages, tab, view, profile)
     _, wire = models_json_schema([(model, "validation") for model in models], title="simrobot protocol version 1")
     schemas = {"protocol.schema.json": wire, "profile.schema.json": profile.Profile.model_json_schema()}
     return {

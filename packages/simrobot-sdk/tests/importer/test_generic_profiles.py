@@ -7,7 +7,8 @@ import math
 import numpy as np
 import pytest
 
-from simrobot import IncompatibleModelError, InvalidMessageError, cli
+from simrobot import IncompatibleModelError, InvalidMessageError
+from simrobot._cli.main import main
 from simrobot.importer import pose, tree
 from simrobot.robots import RobotOptions, open_physics
 
@@ -272,14 +273,14 @@ def test_a_refused_pose_changes_nothing(gripper, drive, values, message):
 def test_profile_init_writes_the_same_robot_and_overwrites_nothing(write, arm, tmp_path, capsys):
     model, output = write({"model/arm.urdf": arm().replace("shoulder", "épaule")}), tmp_path / "my robot.json"
     command = ["profile", "init", str(model), "--floating", "-o", str(output)]
-    assert cli.main(command) == 0
+    assert main(command) == 0
     assert json.loads(output.read_bytes())["model"] == {"path": "model/arm.urdf", "floating": True}
     output.write_bytes(edited := output.read_text("utf-8").replace("\n", "\r\n").encode("utf-8-sig"))
     assert (
         open_physics(RobotOptions(str(output))).describe()
         == open_physics(RobotOptions(str(model), floating=True)).describe()
     )
-    assert cli.main(command) == 1
+    assert main(command) == 1
     assert "exists" in capsys.readouterr().err
     assert output.read_bytes() == edited
 
@@ -302,7 +303,7 @@ def test_profile_init_writes_the_same_robot_and_overwrites_nothing(write, arm, t
 )
 def test_a_model_that_differs_from_its_profile_is_refused(write, tmp_path, old, new, message):
     mjcf = RIG.format('<position name="a" joint="h"/>')
-    assert cli.main(["profile", "init", str(write({"rig.xml": mjcf})), "-o", str(tmp_path / "rig.json")]) == 0
+    assert main(["profile", "init", str(write({"rig.xml": mjcf})), "-o", str(tmp_path / "rig.json")]) == 0
     write({"rig.xml": mjcf.replace(old, new)})
     with pytest.raises(IncompatibleModelError, match=rf"rig\.json does not fit .*rig\.xml\. .*{message}"):
         open_physics(RobotOptions(str(tmp_path / "rig.json")))
@@ -311,7 +312,7 @@ def test_a_model_that_differs_from_its_profile_is_refused(write, tmp_path, old, 
 @pytest.mark.parametrize("entry", ['"name": "a"', '"name": "h"', '"actuator": "a"', '"sensor": "h.pos"'])
 def test_a_name_is_not_cut_at_a_nul(write, tmp_path, entry):
     model, profile = write({"rig.xml": RIG.format('<position name="a" joint="h"/>')}), tmp_path / "rig.json"
-    assert cli.main(["profile", "init", str(model), "-o", str(profile)]) == 0
+    assert main(["profile", "init", str(model), "-o", str(profile)]) == 0
     profile.write_text(profile.read_text().replace(entry, entry[:-1] + r'\u0000x"'))
     with pytest.raises(IncompatibleModelError, match=r"rig\.json is not a valid profile.*\\x00x' holds a NUL"):
         open_physics(RobotOptions(str(profile)))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from simrobot.adapter import Vector
-from simrobot.wire import Message
+from simrobot.protocol.wire import Message
 from simrobot_go2.plant import TIMESTEP
 from simrobot_go2.push.trials import WALKING_SPEED, Trial
 from simrobot_go2.rotations import roll_pitch_yaw, world_to_body

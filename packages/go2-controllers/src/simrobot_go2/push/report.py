@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
-from simrobot.wire import Message, Version1
+from simrobot.protocol.wire import Message, Version1
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.push.judge import Outcome
 from simrobot_go2.push.statistics import Median, wilson_interval

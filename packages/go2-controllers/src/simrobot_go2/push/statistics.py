@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import log_expit
 
 from simrobot.adapter import Vector
-from simrobot.wire import Message
+from simrobot.protocol.wire import Message
 from simrobot_go2.push.judge import Outcome
 
 _Z = 1.959964  # two-sided 95%

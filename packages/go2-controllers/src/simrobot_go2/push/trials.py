@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from simrobot.wire import Message
+from simrobot.protocol.wire import Message
 from simrobot_go2.plant import TIMESTEP
 from simrobot_go2.simulation import to_steps
 

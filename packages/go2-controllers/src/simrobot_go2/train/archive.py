@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from simrobot.errors import InvalidMessageError, SimRobotError
-from simrobot.wire import Message, parse
+from simrobot.protocol.wire import Message, parse
 
 H = TypeVar("H", bound=Message)
 

@@ -15,7 +15,7 @@ from tqdm import trange
 
 from simrobot.errors import SimRobotError
 from simrobot_go2.layout import HOME
-from simrobot_go2.train import brain, demos, folder, networks
+from simrobot_go2.train import demos, folder, networks, policy_io
 from simrobot_go2.train.learner import Learner, Progress
 from simrobot_go2.train.recipe import Recipe
 
@@ -25,7 +25,7 @@ _BATCH, _ROUNDS = 256, 20
 _BLUR = np.concatenate(
     [
         np.full(len(matrix), {"action": 0.5, "drift": 0.5}.get(name, 0.04))
-        for name, (_, matrix) in brain.FEATURES.items()
+        for name, (_, matrix) in policy_io.FEATURES.items()
     ]
 )
 
@@ -64,13 +64,13 @@ def warm_start(
 def _examples(lesson: Mapping[str, jax.Array]) -> tuple[jax.Array, jax.Array]:
     """What the actor would have seen in one lesson, with its clock set by the MPC's gait, and the action to learn."""
 
-    def replay(memory: brain.Memory, row: Mapping[str, jax.Array]) -> tuple[brain.Memory, Any]:
-        phase = jnp.nan_to_num(row["phase"][None] - brain.PERIOD / brain.GAIT_PERIOD)
-        features, memory = brain.sense(jnp, row["observation"], row["command"], memory._replace(phase=phase))
-        _, memory = brain.move(jnp, (row["targets"] - HOME) / brain.ACTION_SCALE, memory)
+    def replay(memory: policy_io.Memory, row: Mapping[str, jax.Array]) -> tuple[policy_io.Memory, Any]:
+        phase = jnp.nan_to_num(row["phase"][None] - policy_io.PERIOD / policy_io.GAIT_PERIOD)
+        features, memory = policy_io.sense(jnp, row["observation"], row["command"], memory._replace(phase=phase))
+        _, memory = policy_io.move(jnp, (row["targets"] - HOME) / policy_io.ACTION_SCALE, memory)
         return memory, (features, memory.action)
 
-    _, (features, actions) = jax.lax.scan(replay, brain.Memory.unpack(jnp.zeros(brain.STATE_SIZE)), lesson)
+    _, (features, actions) = jax.lax.scan(replay, policy_io.Memory.unpack(jnp.zeros(policy_io.STATE_SIZE)), lesson)
     return features, actions
 
 

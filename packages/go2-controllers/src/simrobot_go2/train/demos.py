@@ -12,18 +12,18 @@ from tqdm import tqdm
 
 from simrobot.adapter import Vector
 from simrobot.errors import SimRobotError
-from simrobot.wire import Message, Version1
+from simrobot.protocol.wire import Message, Version1
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
-from simrobot_go2.mpc.controller import Mpc
-from simrobot_go2.mpc.tuning import Tuning
+from simrobot_go2.controllers.mpc.controller import Mpc
+from simrobot_go2.controllers.mpc.tuning import Tuning
 from simrobot_go2.simulation import PULSE, Simulation, to_steps
-from simrobot_go2.train import archive, brain
+from simrobot_go2.train import archive, policy_io
 
 _LESSON = 150  # periods
 _HANDOVERS = 3  # for each lesson
 _JOSTLE = 0.08  # rad of noise on the servo targets, so that a lesson also shows the way back to the gait
-_IN_STEP = brain.GAIT_PERIOD / 2
+_IN_STEP = policy_io.GAIT_PERIOD / 2
 
 _SHAPES = {
     "lessons": {"observation": (_LESSON, 41), "command": (_LESSON, 4), "phase": (_LESSON,), "targets": (_LESSON, 12)},
@@ -115,7 +115,7 @@ def _handover(rng: np.random.Generator) -> list[dict[str, Any]]:
         if age == 0:
             sim.push(rng.uniform(10, 90), rng.uniform(0, 360))
         state = sim.data.sensordata.copy()
-        force, push_age = sim.data.body("base").xfrc_applied[:3].copy(), age if age >= 0 else PULSE / brain.PERIOD
+        force, push_age = sim.data.body("base").xfrc_applied[:3].copy(), age if age >= 0 else PULSE / policy_io.PERIOD
         row = (state[layout.QPOS], state[layout.QVEL], command, force, push_age)
         starts.append(dict(zip(_SHAPES["starts"], row, strict=True)))
         _advance(sim, command, 1)
@@ -128,5 +128,5 @@ def _draw_command(rng: np.random.Generator, top_speed: float) -> Vector:
 
 
 def _advance(sim: Simulation, command: Vector, periods: int) -> None:
-    for _ in range(periods * to_steps(brain.PERIOD)):
+    for _ in range(periods * to_steps(policy_io.PERIOD)):
         sim.step(command)

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from simrobot_go2.layout import HOME
-from simrobot_go2.train import brain, mirror, physics, randomise, reward
+from simrobot_go2.train import mirror, physics, policy_io, randomise, reward
 from simrobot_go2.train.physics import Body
 from simrobot_go2.train.randomise import Build, Dice
 
@@ -44,7 +44,7 @@ class Push(NamedTuple):
 class Robot(NamedTuple):
     body: Body
     build: Build
-    memory: brain.Memory
+    memory: policy_io.Memory
     command: jax.Array
     push: Push
     level: jax.Array  # N·s: the hardest push that the curriculum gives this robot now
@@ -87,13 +87,13 @@ class Env:
         robot = state.robot
         # A GPU's default for matrix products has ten bits, too few for the contact solver.
         with jax.default_matmul_precision("highest"):
-            targets, memory = jax.vmap(lambda *args: brain.move(jnp, *args))(action, robot.memory)
+            targets, memory = jax.vmap(lambda *args: policy_io.move(jnp, *args))(action, robot.memory)
             fields = jax.vmap(lambda build: randomise.model_fields(self._model, build))(robot.build)
             force = robot.push.force_w * (robot.push.age < PULSE)[:, None]
             body = self._physics(fields, robot.body, targets, force)
             return State(*jax.vmap(self._settle)(state.key, robot, body, memory))
 
-    def _settle(self, key: jax.Array, old: Robot, body: Body, memory: brain.Memory) -> State:
+    def _settle(self, key: jax.Array, old: Robot, body: Body, memory: policy_io.Memory) -> State:
         """Score one robot's step, then move its curriculum, its push and its command on."""
         key, dice_key, noise_key = jax.random.split(key, 3)
         dice = Dice(dice_key, 128)
@@ -142,18 +142,18 @@ class Env:
 
         # An arbiter notices a push only once part of it has landed.
         late = _draw_push(dice, level)._replace(age=jnp.floor(dice.uniform(1, 4)))
-        kick = late.force_w * late.age * brain.PERIOD / self._model.body_mass.sum()
+        kick = late.force_w * late.age * policy_io.PERIOD / self._model.body_mass.sum()
         shoved = body._replace(qvel=body.qvel.at[:3].add(kick))
         body, push = _choose(dice.chance(0.4) & ~push.force_w.any(), (shoved, late), (body, push))
 
-        step_for = brain.STEP_ON * dice.chance(0.7)[None]
-        memory = brain.Memory(dice.uniform(size=1), step_for, jnp.zeros(3), mess * dice.uniform(-1.5, 1.5, 12))
+        step_for = policy_io.STEP_ON * dice.chance(0.7)[None]
+        memory = policy_io.Memory(dice.uniform(size=1), step_for, jnp.zeros(3), mess * dice.uniform(-1.5, 1.5, 12))
         return Robot(body, randomise.draw_build(dice), memory, command, push, level)
 
     def _observe(self, key: jax.Array, robot: Robot, before: Body) -> tuple[Robot, dict[str, jax.Array]]:
         body, build, push = robot.body, robot.build, robot.push
         measured = randomise.measure(key, build, *(jnp.concatenate([b.qpos, b.qvel]) for b in (body, before)))
-        features, memory = brain.sense(jnp, measured, robot.command, robot.memory)
+        features, memory = policy_io.sense(jnp, measured, robot.command, robot.memory)
         pose = reward.pose_of(self._model, body)
         truth = {
             "up": pose.up_b - np.array([0, 0, 1]),
@@ -161,7 +161,9 @@ class Env:
             "spin": body.qvel[3:6],
             "height": body.qpos[2:3] - reward.HEIGHT,
             "clearance": pose.feet_w[:, 2],
-            "impulse to come": brain.to_body(pose.matrix, push.force_w * brain.PERIOD * (PULSE - push.age).clip(0)),
+            "impulse to come": policy_io.to_body(
+                pose.matrix, push.force_w * policy_io.PERIOD * (PULSE - push.age).clip(0)
+            ),
             "unsettled": _unsettled(push)[None],
             "shift": build.shift,
             "build": jnp.stack(
@@ -175,7 +177,7 @@ class Env:
 def _draw_push(dice: Dice, level: jax.Array) -> Push:
     angle, impulse = dice.uniform(0, 2 * np.pi), level * jnp.sqrt(dice.uniform(0.01, 1))
     direction = jnp.stack([jnp.cos(angle), jnp.sin(angle), 0])
-    return Push(direction * impulse / (PULSE * brain.PERIOD), jnp.zeros(()), dice.uniform(_JUDGED_AFTER + 10, 280))
+    return Push(direction * impulse / (PULSE * policy_io.PERIOD), jnp.zeros(()), dice.uniform(_JUDGED_AFTER + 10, 280))
 
 
 def _unsettled(push: Push) -> jax.Array:

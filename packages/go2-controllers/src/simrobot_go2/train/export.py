@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from simrobot_go2 import rl
-from simrobot_go2.train import brain
+from simrobot_go2.controllers import rl
+from simrobot_go2.train import policy_io
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for every onnxruntime in use, the browser's included
 
@@ -19,15 +19,17 @@ _OPSET, _IR_VERSION = 17, 8  # old enough for every onnxruntime in use, the brow
 def export(layers: Sequence[tuple[Any, Any]], training_command: str) -> bytes:
     """The policy file for an actor, given as each layer's (kernel, bias). All layers but the last end in ELU."""
     channels = rl.channel_ids()
-    sizes = {"state": brain.STATE_SIZE, "next_state": brain.STATE_SIZE} | {k: len(ids) for k, ids in channels.items()}
+    sizes = {"state": policy_io.STATE_SIZE, "next_state": policy_io.STATE_SIZE} | {
+        k: len(ids) for k, ids in channels.items()
+    }
     graph = _Graph()
     observation, command, state = (_Value(graph, name) for name in rl.INPUTS)
 
-    x, memory = brain.sense(graph, observation, command, brain.Memory.unpack(state))
+    x, memory = policy_io.sense(graph, observation, command, policy_io.Memory.unpack(state))
     for kernel, bias in layers[:-1]:
         x = graph.node("Elu", x @ kernel + bias)
-    action = brain.stand(graph, x @ layers[-1][0] + layers[-1][1], memory)
-    targets, memory = brain.move(graph, action, memory)
+    action = policy_io.stand(graph, x @ layers[-1][0] + layers[-1][1], memory)
+    targets, memory = policy_io.move(graph, action, memory)
     for name, value in zip(rl.OUTPUTS, (targets, graph.concatenate(memory)), strict=True):
         graph.nodes.append(helper.make_node("Identity", [value.name], [name]))
 
@@ -44,8 +46,8 @@ def export(layers: Sequence[tuple[Any, Any]], training_command: str) -> bytes:
     metadata = {f"{kind}_channels": json.dumps(ids) for kind, ids in channels.items()} | {
         "format_version": rl.FORMAT_VERSION,
         "profile": "go2",
-        "state_size": str(brain.STATE_SIZE),
-        "period": str(brain.PERIOD),
+        "state_size": str(policy_io.STATE_SIZE),
+        "period": str(policy_io.PERIOD),
         "training_command": training_command,
     }
     helper.set_model_props(model, metadata)

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from pydantic import JsonValue
 
 from simrobot.errors import SimRobotError
-from simrobot.wire import Message, Version1
+from simrobot.protocol.wire import Message, Version1
 from simrobot_go2.train import archive, export, networks, selection
 
 CHECKPOINT, POLICY = "checkpoint.npz", "policy.onnx"

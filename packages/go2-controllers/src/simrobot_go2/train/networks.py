@@ -15,10 +15,10 @@ from brax.training.acme.running_statistics import init_state
 from brax.training.agents.ppo.losses import PPONetworkParams
 from brax.training.agents.ppo.networks import PPONetworks, make_ppo_networks
 
-from simrobot_go2.train import brain, env, mirror
+from simrobot_go2.train import env, mirror, policy_io
 
-_ACTOR_INPUT = mirror.of(brain.FEATURES)
-_CRITIC_INPUT = mirror.of({**brain.FEATURES, **{f"true {name}": entry for name, entry in env.PRIVILEGED.items()}})
+_ACTOR_INPUT = mirror.of(policy_io.FEATURES)
+_CRITIC_INPUT = mirror.of({**policy_io.FEATURES, **{f"true {name}": entry for name, entry in env.PRIVILEGED.items()}})
 
 
 def make_networks(hidden: Sequence[int], noise: float = 0.6) -> PPONetworks:

@@ -13,7 +13,7 @@ from mujoco import mjx
 from mujoco.batch import Batch
 
 from simrobot_go2 import plant
-from simrobot_go2.train.brain import PERIOD
+from simrobot_go2.train.policy_io import PERIOD
 
 SUBSTEPS = 4
 BASE = 1  # body id

@@ -11,7 +11,7 @@ import numpy as np
 
 from simrobot_go2 import plant
 from simrobot_go2.layout import HOME, LEGS
-from simrobot_go2.train import brain
+from simrobot_go2.train import policy_io
 from simrobot_go2.train.physics import Body
 
 HEIGHT = 0.29  # m, of the trunk
@@ -43,7 +43,7 @@ def pose_of(model: mujoco.MjModel, body: Body) -> Pose:
         np.array([model.body(f"{leg}_{part}").pos for leg in LEGS]) for part in ("hip", "thigh", "calf")
     )
     roll, thigh, calf = body.qpos[7:].reshape(4, 3).T
-    matrix = brain.rotation(body.qpos[3:7])
+    matrix = policy_io.rotation(body.qpos[3:7])
 
     def pitched(angle: jax.Array, link: np.ndarray) -> jax.Array:
         cos, sin = jnp.cos(angle), jnp.sin(angle)
@@ -62,7 +62,7 @@ def pose_of(model: mujoco.MjModel, body: Body) -> Pose:
     tops, bottoms = jnp.concatenate([knees_w, thighs_w])[_PAIRS], jnp.concatenate([feet_w, knees_w])[_PAIRS]
     gaps = segment_gaps(tops[0], bottoms[0], tops[1], bottoms[1])
     return Pose(
-        matrix, brain.to_body(matrix, body.qvel[:3]), feet_w - np.array([0, 0, plant.FOOT_RADIUS]), knees_w, gaps
+        matrix, policy_io.to_body(matrix, body.qvel[:3]), feet_w - np.array([0, 0, plant.FOOT_RADIUS]), knees_w, gaps
     )
 
 
@@ -83,7 +83,13 @@ def has_fallen(body: Body, pose: Pose) -> jax.Array:
 
 
 def reward(
-    body: Body, pose: Pose, before: Pose, command: jax.Array, memory: brain.Memory, action: jax.Array, calm: jax.Array
+    body: Body,
+    pose: Pose,
+    before: Pose,
+    command: jax.Array,
+    memory: policy_io.Memory,
+    action: jax.Array,
+    calm: jax.Array,
 ) -> jax.Array:
     """From 0 to about 7. `memory` is that from which `action` was chosen; `calm` is false just after a push."""
     angles, speeds, spin_b, height = body.qpos[7:], body.qvel[6:], body.qvel[3:6], body.qpos[2]
@@ -97,15 +103,15 @@ def reward(
         + 0.3 * jnp.exp(-jnp.abs(memory.drift[2]) / 0.1)
     )
 
-    stepping = memory.step_for[0] > brain.PERIOD / 2
+    stepping = memory.step_for[0] > policy_io.PERIOD / 2
     swing = ((memory.phase + _OFFSETS) % 1) / _SWING
     wanted = _LIFT * jnp.sin(jnp.pi * swing) * (swing < 1) * stepping
     clearance = jnp.maximum(pose.feet_w[:, 2], 0)
     touching = clearance < _TOUCHING
     gait = 0.8 * jnp.exp(-jnp.sum((clearance - wanted) ** 2) / 0.003) + 0.7 * jnp.mean(touching == (wanted < 0.01))
 
-    slide = jnp.linalg.norm((pose.feet_w - before.feet_w)[:, :2], axis=1) / brain.PERIOD
-    torque = plant.KP * (HOME + brain.ACTION_SCALE * action - angles)
+    slide = jnp.linalg.norm((pose.feet_w - before.feet_w)[:, :2], axis=1) / policy_io.PERIOD
+    torque = plant.KP * (HOME + policy_io.ACTION_SCALE * action - angles)
     style = (
         8.0 * jnp.sum(pose.up_b[:2] ** 2)
         + 100.0 * (height - HEIGHT) ** 2

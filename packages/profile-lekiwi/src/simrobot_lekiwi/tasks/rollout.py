@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from simrobot.errors import UnsupportedError
-from simrobot.mujoco.cameras import CameraRig, View
 from simrobot.mujoco.env import TaskEnv
-from simrobot.mujoco.video import write_video
+from simrobot.mujoco.rendering.cameras import CameraRig, View
+from simrobot.mujoco.rendering.video import write_video
 from simrobot.protocol import CONTROL_RATE, Camera
 
 _SHOTS: list[Camera | View] = [

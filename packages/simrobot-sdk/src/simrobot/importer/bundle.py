@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 from simrobot.errors import IncompatibleModelError
 from simrobot.importer import limits
-from simrobot.importer.document import Element, Writer, parse
 from simrobot.importer.files import Files
-from simrobot.importer.meshes import Colour, Part, read_mesh
+from simrobot.importer.formats.document import Element, Writer, parse
+from simrobot.importer.formats.meshes import Colour, Part, read_mesh
 
 
 class Bundle:

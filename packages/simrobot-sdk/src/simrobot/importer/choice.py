@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from simrobot.errors import IncompatibleModelError
 from simrobot.importer import limits
-from simrobot.importer.document import parse
 from simrobot.importer.files import Archive, suffix
+from simrobot.importer.formats.document import parse
 from simrobot.profile import MAX_PROFILE_BYTES
 
 

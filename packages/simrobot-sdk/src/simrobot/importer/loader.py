@@ -7,10 +7,11 @@ import posixpath
 import mujoco
 
 from simrobot.errors import IncompatibleModelError, UnsupportedError
-from simrobot.importer import limits, mjcf, staging, tree, urdf
+from simrobot.importer import limits, staging, tree
 from simrobot.importer.bundle import Bundle
-from simrobot.importer.document import Element
 from simrobot.importer.files import Files, suffix
+from simrobot.importer.formats import mjcf, urdf
+from simrobot.importer.formats.document import Element
 from simrobot.importer.generic import generic_profile, name_everything
 from simrobot.importer.servos import add_servos
 from simrobot.mujoco.adapter import MujocoAdapter

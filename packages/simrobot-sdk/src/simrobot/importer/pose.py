@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from simrobot.errors import InvalidMessageError
-from simrobot.wire import Count, Message, Name
+from simrobot.protocol.wire import Count, Message, Name
 
 if TYPE_CHECKING:
     from simrobot.adapter import Vector

@@ -7,7 +7,7 @@ import math
 import mujoco
 
 from simrobot.importer import tree
-from simrobot.importer.document import Element
+from simrobot.importer.formats.document import Element
 from simrobot.importer.staging import reach
 
 # By joint type: the error at which a servo gives its whole effort (rad, m), and the speed where none is stated.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simrobot.importer import limits
 from simrobot.importer.bundle import Bundle
-from simrobot.importer.document import Element
+from simrobot.importer.formats.document import Element
 
 Size = NDArray[np.float64]
 """The amounts of `_LIMITS`, in their order."""

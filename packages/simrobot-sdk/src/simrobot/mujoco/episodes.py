@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from simrobot.adapter import Vector
 from simrobot.errors import InvalidMessageError, UnsupportedError
-from simrobot.frames import Image
-from simrobot.mujoco.cameras import CameraRig, View
 from simrobot.mujoco.randomization import Fields, Randomization, Randomizer, write_all
+from simrobot.mujoco.rendering.cameras import CameraRig, View
 from simrobot.protocol import CONTROL_RATE, MAX_IMAGE_SIDE, Camera
+from simrobot.protocol.frames import Image
 from simrobot.robots import RobotOptions, open_physics
 
 CameraChoice = Sequence[str] | Mapping[str, tuple[int, int]] | None

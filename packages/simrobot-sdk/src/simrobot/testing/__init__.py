@@ -68,7 +68,7 @@ def _raise(results: Results) -> None:
 
 
 def _results(make: Callable[[], Adapter]) -> Results:
-    from simrobot.testing.promises import ADAPTER, LAST, Subject
+    from simrobot.testing.adapter_checks import ADAPTER, LAST, Subject
 
     try:
         subject = Subject(make)
@@ -78,7 +78,7 @@ def _results(make: Callable[[], Adapter]) -> Results:
     yield "It opens and describes itself", None
     promises = list(ADAPTER)
     if subject.is_mujoco:
-        from simrobot.testing.profiles import PROFILE
+        from simrobot.testing.profile_checks import PROFILE
 
         promises += PROFILE
     for promise in (*promises, LAST):

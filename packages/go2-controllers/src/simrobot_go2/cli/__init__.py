@@ -1,0 +1,1 @@
+"""`simrobot go2` and its subcommands."""

@@ -1,0 +1,1 @@
+"""The Go2's controllers."""

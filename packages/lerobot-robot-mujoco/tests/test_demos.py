@@ -1,0 +1,140 @@
+"""`simrobot lerobot demos`, and the env whose conversion it shares."""
+
+import json
+from contextlib import closing
+
+import filelock
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import simrobot
+from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig
+from lerobot_robot_mujoco import demos as writer
+from simrobot._cli.main import main
+
+pytestmark = pytest.mark.lerobot
+
+
+def demos_command(root, *flags):
+    return ["lerobot", "demos", "--task=reach", f"--root={root}", "--cameras={}", *flags]
+
+
+def test_every_demonstration_replays_exactly_to_success_with_the_envs_pictures(demos, load):
+    dataset, episodes = load(demos)
+    seeds = json.loads((demos / "meta/simrobot.json").read_text())["seeds"]
+    assert len(set(seeds)) == len(episodes) == 4
+    with closing(MujocoEnv("reach", cameras={"front": {"width": 64, "height": 48}})) as env:
+        assert dataset[0]["task"] == env.task_description
+        for seed, episode in zip(seeds, episodes, strict=True):
+            observation, _ = env.reset(seed=seed)
+            for state, action in zip(episode["observation.state"], episode["action"], strict=True):
+                assert observation["agent_pos"].tolist() == state.tolist()
+                picture = observation["pixels"]["front"]
+                observation, _, success, _, _ = env.step(action)
+            assert success
+            stored = dataset[int(episode["index"][-1])]["observation.images.front"].permute(1, 2, 0).numpy()
+            assert np.abs(stored - picture / 255).mean() < 0.03
+
+
+def test_the_robot_and_the_env_see_the_same_scene(make_robot):
+    robot = make_robot(task="reach", seed=3, lockstep=True, cameras={"wrist": CameraSize(48, 64)})
+    with closing(MujocoEnv("reach", cameras={"wrist": {"width": 48, "height": 64}})) as env:
+        env.reset(seed=3)
+        action = [200, -30, 40, 10, 0, 90, 0.1, -0.4, 20]
+        for _ in range(10):
+            robot.send_action(dict(zip(robot.action_features, action, strict=True)))
+            expected, *_ = env.step(np.array(action))
+    *state, picture = robot.get_observation().values()
+    assert state == pytest.approx(expected["agent_pos"], abs=1e-4)
+    assert (picture == expected["pixels"]["wrist"]).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*(Box|spec)")
+def test_the_env_keeps_gymnasiums_contract_and_refuses_what_it_cannot_do():
+    with closing(MujocoEnv("reach", cameras={"front": {"width": 32, "height": 24}})) as env:
+        check_env(env)
+        with pytest.raises(simrobot.InvalidMessageError, match="shape"):
+            env.step(np.zeros(6))
+    for flags, name in [({"task": "fly"}, "reach"), ({"fps": 10}, "fps"), ({"episode_length": 0}, "episode_length")]:
+        with pytest.raises(simrobot.SimRobotError, match=name):
+            MujocoEnvConfig(**flags)
+
+
+def test_a_killed_run_resumes_with_no_finished_episode_lost(commands, load, until, tmp_path, monkeypatch, capsys):
+    root, partial = tmp_path / "data", tmp_path / "data.partial"
+    with commands.start("simrobot", *demos_command(root, "--episodes=1000", "--seed=0")) as process:
+        until(lambda: (partial / "seed-2").exists() or process.poll() is not None, timeout=300)
+        assert process.poll() is None, process.stdout.read()
+    finished = len(list(partial.glob("seed-*")))
+    assert not root.exists()
+    more = f"--episodes={finished + 2}"
+
+    assert main(demos_command(root, more, "--seed=1")) == 1
+    assert "interrupted run with {'first_seed': 0}" in capsys.readouterr().err
+    assert main(demos_command(root, "--episodes=1", "--seed=0")) == 1
+    assert f"{finished} finished episodes" in capsys.readouterr().err
+    with filelock.FileLock(partial / "lock"):
+        assert main(demos_command(root, more, "--seed=0")) == 1
+    assert "Another run" in capsys.readouterr().err
+
+    played, play = [], writer._play
+    monkeypatch.setattr(writer, "_play", lambda env, expert, seed: played.append(seed) or play(env, expert, seed))
+    assert main(demos_command(root, more, "--seed=0")) == 0
+    assert played == [finished, finished + 1]
+    assert len({episode["action"].tobytes() for episode in load(root)[1]}) == finished + 2
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]
+
+
+@pytest.mark.parametrize("storage", [["--images"], []])
+def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_pictures(
+    load, tmp_path, monkeypatch, storage
+):
+    step = MujocoEnv.step
+
+    def fail_scene_one(env, action):
+        observation, reward, success, *rest = step(env, action)
+        return observation, reward, success and env.np_random_seed != 1, *rest
+
+    monkeypatch.setattr(MujocoEnv, "step", fail_scene_one)
+    monkeypatch.setattr(writer, "GROUP", 2)
+    cameras = {"front": {"width": 65, "height": 49}}
+    assert main(demos_command(tmp_path / "data", "--episodes=3", "--seed=0", f"--cameras={cameras}", *storage)) == 0
+    assert json.loads((tmp_path / "data/meta/simrobot.json").read_text())["seeds"] == [0, 2, 3]
+    dataset, episodes = load(tmp_path / "data")
+    with closing(MujocoEnv("reach", cameras=cameras)) as env:
+        starts = np.array([env.reset(seed=seed)[0]["pixels"]["front"] for seed in (0, 2, 3)])
+    stored = [dataset[int(episode["index"][0])]["observation.images.front"].permute(1, 2, 0) for episode in episodes]
+    errors = np.square((255 * np.array(stored)).round()[:, None] - starts).sum(axis=(2, 3, 4))
+    assert errors.argmin(axis=1).tolist() == [0, 1, 2]
+    assert (errors.trace() == 0) == ("--images" in storage)
+
+
+@pytest.mark.parametrize("taken", ["data", "data.partial"])
+def test_nothing_that_exists_is_overwritten(tmp_path, capsys, taken):
+    (tmp_path / taken).mkdir()
+    (tmp_path / taken / "notes.txt").write_text("mine")
+    assert main(demos_command(tmp_path / "data", "--episodes=1")) == 1
+    assert str(tmp_path / taken) in capsys.readouterr().err
+    assert sorted(tmp_path.rglob("*")) == [tmp_path / taken, tmp_path / taken / "notes.txt"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "advice"),
+    [
+        ("--episodes=0", "1 or more"),
+        ("--seed=-1", "--seed"),
+        ("--task=fly", "'reach'"),
+        ("--task=", "task"),
+        ("--cameras=front", "width: 128"),
+        ("--cameras={front", "width: 128"),
+        ("--cameras={front: 64}", "width: 128"),
+        ("--cameras={front: {width: wide}}", "width: 128"),
+        ("--cameras={top: {}}", "'wrist'"),
+        ("--cameras={wrist: {width: 24, height: 32}}", "--images"),
+    ],
+)
+def test_a_bad_flag_gets_advice_and_writes_nothing(tmp_path, capsys, flag, advice):
+    assert main(demos_command(tmp_path / "data", "--episodes=1", flag)) == 1
+    assert advice in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

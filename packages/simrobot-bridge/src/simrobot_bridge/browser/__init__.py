@@ -1,0 +1,1 @@
+"""The runtime whose physics runs in a browser tab."""

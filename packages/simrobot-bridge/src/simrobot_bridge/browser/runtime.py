@@ -1,0 +1,167 @@
+"""The browser runtime: a tab has the physics and the ownership, and Python computes start states and scores."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from simrobot.errors import ConflictError, DisconnectedError, InvalidMessageError, ProtocolError, UnsupportedError
+from simrobot.protocol import (
+    ActionResult,
+    Descriptor,
+    FramesHeader,
+    Identity,
+    Observation,
+    StepResult,
+    TaskState,
+    calls,
+)
+from simrobot.protocol.frames import pack
+from simrobot.protocol.tab import Load, Notice, SampleTask, StartQuery, TaskSample
+from simrobot.protocol.wire import Message
+from simrobot.robots import Robot
+from simrobot_bridge.browser.connection import Tab
+from simrobot_bridge.browser.package import Package, pack_robot, physics_of, start_state
+from simrobot_bridge.runtime.base import Answer, score, served, served_task
+from simrobot_bridge.runtime.camera_worker import check_cameras
+from simrobot_bridge.runtime.simulation import BackendError, Simulation
+
+RELOAD_TIME = 1.0  # s that a new tab waits for the old one's socket to close
+
+_REPLIES: dict[str, type[Message]] = {
+    "observe": Observation,
+    "reset": Observation,
+    "capture": Observation,
+    "claim": Identity,
+    "act": ActionResult,
+    "step": StepResult,
+    "sample": TaskSample,
+}
+
+
+@dataclass
+class Seat:
+    """The one place for a tab. It passes from each model's runtime to the next."""
+
+    package: Package
+    """What the tab has, or is loading."""
+    tab: Tab | None = None
+    loading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class BrowserRuntime:
+    def __init__(
+        self, robot: Robot, *, lockstep: bool = False, seed: int | None = None, policy: Path | None = None
+    ) -> None:
+        self.robot = robot
+        self._physics = physics_of(robot)
+        self._starts = Simulation(robot, seed)
+        self._descriptor = served(self._starts.descriptor, robot, lockstep)
+        self._package = pack_robot(robot, self._descriptor, [start_state(self._physics)], policy)
+        self.seat = Seat(self._package)
+
+    def describe(self) -> Descriptor:
+        return self._descriptor
+
+    def status(self) -> calls.Status | None:
+        return self.seat.tab.status if self.seat.tab else None
+
+    async def call(self, call: calls.Call) -> Answer:
+        if isinstance(call, calls.Capture):
+            check_cameras(self._physics, call.cameras)
+        reply, pixels = await self._ask(call)
+        if isinstance(call, calls.Capture) and isinstance(reply, Observation):
+            return pack(FramesHeader(observation=reply, cameras=call.cameras), [np.frombuffer(pixels, np.uint8)])
+        return reply
+
+    async def task(self) -> TaskState:
+        served_task(self.robot)
+        sample, _ = await self._ask(SampleTask())
+        assert isinstance(sample, TaskSample)
+        return self.score(sample)
+
+    def close(self) -> None:
+        self.robot.adapter.dispose()
+
+    @property
+    def tab(self) -> Tab:
+        if not (self.seat.tab and self.seat.tab.loaded):
+            raise DisconnectedError(
+                "No tab runs the simulation; open the bridge's link in a browser, and keep it open."
+            )
+        return self.seat.tab
+
+    @contextlib.asynccontextmanager
+    async def seating(self, tab: Tab) -> AsyncIterator[None]:
+        """Make this the tab, with a new session, unless a living one has the seat."""
+        seat = self.seat
+        for _ in range(20):
+            if seat.tab and not seat.tab.frozen:
+                await asyncio.sleep(RELOAD_TIME / 20)
+        if (old := seat.tab) and not old.frozen:
+            await old.send(Notice(message="Another tab tried to open this simulation, and was turned away."))
+            raise ConflictError("Another tab runs this simulation. Use that one, or close it and connect again.")
+        seat.tab = tab
+        loading = asyncio.create_task(self._first_load(tab))
+        try:
+            if old:
+                await old.dismiss(DisconnectedError("This tab was frozen, and another has started a new session."))
+            yield
+        finally:
+            loading.cancel()
+            tab.end(DisconnectedError("The tab that ran the simulation is gone; open the bridge's link again."))
+            if seat.tab is tab:
+                seat.tab = None
+
+    async def succeed(self, old: BrowserRuntime) -> None:
+        """Take over the seat, once its tab has this model. If the tab cannot load it, nothing changes."""
+        seat = old.seat
+        async with seat.loading:
+            before, seat.package = seat.package, self._package
+            try:
+                if (tab := seat.tab) and tab.loaded:
+                    await tab.recent_beat()
+                    await tab.ask(Load(manifest=self._package.manifest))
+            except BaseException:
+                seat.package = before
+                raise
+            self.seat = seat
+
+    def start(self, query: StartQuery) -> list[float]:
+        if query.pose is not None:
+            if not self._descriptor.capabilities.pose:
+                raise UnsupportedError("A robot with a registered profile moves only by its actuators.")
+            if len(query.qpos) != self._physics.model.nq:
+                raise InvalidMessageError(f"qpos has {len(query.qpos)} values; the model has {self._physics.model.nq}.")
+            self._physics.data.qpos[:] = query.qpos
+        try:
+            self._starts.reset(query.seed, query.pose)
+        except BackendError as error:
+            raise DisconnectedError(f"There is no start state. {error}") from None
+        return start_state(self._physics)
+
+    def score(self, sample: TaskSample) -> TaskState:
+        descriptor = self._descriptor
+        observed = {channel.id for channel in descriptor.observation_channels}
+        if len(sample.channels) != len(descriptor.task_channels) or sample.observation.values.keys() != observed:
+            raise InvalidMessageError("The tab's channels are not those of the model that is being served.")
+        return score(served_task(self.robot), descriptor, sample.observation, np.array(sample.channels))
+
+    async def _ask(self, call: calls.Call | SampleTask) -> tuple[Message | None, bytearray]:
+        reply, pixels = await self.tab.ask(call)
+        if not isinstance(reply, _REPLIES.get(call.op, type(None))):
+            raise DisconnectedError(f"The tab answered {call.op} with {type(reply).__name__}; reload it.")
+        return reply, pixels
+
+    async def _first_load(self, tab: Tab) -> None:
+        async with self.seat.loading:
+            try:
+                await tab.ask(Load(manifest=self.seat.package.manifest))
+                tab.loaded = True
+            except ProtocolError as error:
+                await tab.dismiss(error)

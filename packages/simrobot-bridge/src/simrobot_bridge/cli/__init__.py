@@ -1,0 +1,1 @@
+"""`simrobot serve` and `simrobot export`."""

@@ -1,0 +1,92 @@
+"""A bridge's life: build the robot, listen, tell people or the parent where, and leave nothing behind."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import gc
+import html
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from simrobot.errors import SimRobotError
+from simrobot.manual.keyboard import Keyboard
+from simrobot.protocol import discovery
+from simrobot.protocol.discovery import Connection
+from simrobot.robots import RobotOptions
+from simrobot_bridge.bridge import Bridge
+from simrobot_bridge.cli.terminal import operate
+from simrobot_bridge.http import server
+
+EXIT_TIME = 0.6  # s
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.parent:
+        _follow_parent(args.parent)
+    try:
+        token = discovery.checked_token(os.environ.get("SIMROBOT_TOKEN") or secrets.token_urlsafe(24))
+        options = RobotOptions(args.name, args.task, args.controller, args.policy, args.cad, args.floating)
+        with server.bind(args.port) as listener:
+            asyncio.run(_serve(args, Bridge(options, token, args.backend, args.lockstep, args.seed), listener))
+    except (SimRobotError, OSError) as error:
+        if not args.parent:
+            raise
+        discovery.tell_parent(error)
+
+
+async def _serve(args: argparse.Namespace, bridge: Bridge, listener: socket.socket) -> None:
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as nohup asks
+            loop.add_signal_handler(number, done.set)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    connection = Connection(url=url, token=bridge.token, robot=bridge.runtime.describe().profile_id, pid=os.getpid())
+    # Without this, a full collection of all that the imports made stalls the clock for tens of milliseconds.
+    gc.freeze()
+    async with AsyncExitStack() as stack:
+        stack.callback(lambda: bridge.runtime.close())
+        await stack.enter_async_context(server.listen(bridge, listener))
+        if args.parent:
+            discovery.tell_parent(connection)
+        else:
+            folder = stack.enter_context(discovery.published(connection))
+            print(f"{connection.robot} is running. Its page:\n\n    {connection.page_url}\n\nCtrl-C quits.", flush=True)
+            if args.browser:
+                _open_browser(folder / "open.html", connection.page_url)
+            if Keyboard.available():
+                stack.callback(asyncio.create_task(operate(bridge, stack.enter_context(Keyboard()))).cancel)
+        await done.wait()
+    # All is tidy. Python would now wait for its threads, one of which may be loading a model or drawing.
+    impatience = threading.Timer(EXIT_TIME, os._exit, [0])
+    impatience.daemon = True
+    impatience.start()
+
+
+def _open_browser(redirect: Path, link: str) -> None:
+    """Through a private file, since every user of the machine can read a command line."""
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        return  # a text browser would take over the terminal
+    discovery.write_private(redirect, f'<meta http-equiv="refresh" content="0;url={html.escape(link)}">')
+    threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
+
+
+def _follow_parent(parent: int) -> None:
+    """Exit when the launching process does, however it dies and whatever this one is doing."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,86 @@
+"""The routes by which the page chooses what is served: a registered robot, or a model that it uploads."""
+
+from __future__ import annotations
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from simrobot.errors import ConflictError, IncompatibleModelError, InvalidMessageError, ProtocolError, SimRobotError
+from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, TaskEntry
+from simrobot.importer import receive
+from simrobot.importer.limits import MAX_ZIP_BYTES
+from simrobot.plugins import registry
+from simrobot.protocol.view import Catalog, CatalogRobot, Choice
+from simrobot.robots import RobotOptions
+from simrobot_bridge.http.broker import route
+from simrobot_bridge.http.guard import TooLargeError, read_message
+from simrobot_bridge.runtime.base import Answer
+
+if TYPE_CHECKING:
+    from simrobot_bridge.bridge import Bridge
+
+_LOADING = asyncio.Lock()
+
+
+@route("GET", "/catalog")
+async def _catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    """A tab can run only MuJoCo robots, and only controllers that are an ONNX file."""
+    plugins, native = registry(), bridge.backend == "native"
+    robots = [
+        CatalogRobot(
+            name=robot.name,
+            summary=robot.summary,
+            tasks=[task.name for _, task in plugins.entries(TaskEntry, robot.name)],
+            controllers=[c.name for _, c in plugins.entries(ControllerEntry, robot.name) if native or c.policy],
+        )
+        for _, robot in [*plugins.entries(ProfileEntry), *(plugins.entries(AdapterEntry) if native else [])]
+    ]
+    return Catalog(robots=sorted(robots, key=lambda robot: robot.name))
+
+
+@route("POST", "/model")
+async def _model(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    choice, old = await read_message(Choice, request), bridge.options
+    if RobotOptions(choice.robot).is_file:
+        raise InvalidMessageError("Choose a registered robot; a model file comes by POST /upload.")
+    same = choice.robot == old.name
+    policy = old.policy if same and choice.controller == old.controller else None
+    async with _loading():
+        registry().robot(choice.robot)
+        await bridge.load(RobotOptions(choice.robot, choice.task, choice.controller, policy, cad=same and old.cad))
+    return bridge.runtime.describe()
+
+
+@route("POST", "/upload")
+async def _upload(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    """The body is a zip. `?floating=true` frees a URDF's base."""
+    if request.content_type != "application/zip" or request.content_length is None:
+        raise InvalidMessageError("Send a zip, with Content-Type: application/zip and its Content-Length.")
+    if request.content_length > MAX_ZIP_BYTES:
+        raise TooLargeError(f"The zip is over {MAX_ZIP_BYTES >> 20} MiB, the limit for an upload.")
+    data = await request.content.read()
+    async with _loading():
+        with tempfile.TemporaryDirectory(prefix="simrobot-") as folder:
+            path = await asyncio.to_thread(receive, data, Path(folder))
+            await bridge.load(RobotOptions(str(path), floating=request.query.get("floating") == "true"))
+    return bridge.runtime.describe()
+
+
+@asynccontextmanager
+async def _loading() -> AsyncIterator[None]:
+    """One load at a time, whose failure has a code on the wire."""
+    if _LOADING.locked():
+        raise ConflictError("Another model is still loading; wait for it.")
+    async with _LOADING:
+        try:
+            yield
+        except ProtocolError:
+            raise
+        except (SimRobotError, OSError) as error:
+            raise IncompatibleModelError(str(error)) from None

@@ -1,0 +1,1 @@
+"""The `simrobot` command and the SDK's own subcommands."""

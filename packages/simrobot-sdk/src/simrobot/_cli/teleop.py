@@ -1,0 +1,48 @@
+"""`simrobot teleop`: an ordinary client that drives from a terminal's keyboard."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import time
+from contextlib import ExitStack, suppress
+
+from simrobot.errors import SimRobotError
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="simrobot teleop", description="Drive a running robot from the keyboard.")
+    parser.add_argument("--url", help="the bridge's address (default: SIMROBOT_URL, else the one running bridge)")
+    args = parser.parse_args(argv)
+
+    from simrobot._client.client import SimRobotClient
+    from simrobot.manual.keyboard import Keyboard, key_help
+    from simrobot.manual.steering import steer
+    from simrobot.protocol import CONTROL_RATE
+
+    if not Keyboard.available():
+        raise SimRobotError("teleop reads a terminal's keys; run it in the foreground of one.")
+    with SimRobotClient(args.url) as robot, Keyboard() as keyboard, robot.control(resume=True) as control:
+        descriptor = control.descriptor
+        print(f"Driving {descriptor.profile_id}. Hold a key to move; Space lets go, Escape or Ctrl-C quits.")
+        print(key_help(descriptor))
+        due = time.monotonic()
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            stack.callback(print)  # so that an error starts on a line of its own
+            while "Escape" not in keyboard.poll():
+                action = steer(descriptor, keyboard.held(), control.targets, 1 / CONTROL_RATE)
+                # Only what the keys change, so that a joint's target from before a reset is not sent after it.
+                control.act(
+                    {
+                        c.id: action[c.id]
+                        for c in descriptor.action_channels
+                        if c.stop == "zero" or action[c.id] != control.targets[c.id]
+                    }
+                )
+                measured = robot.observe().values
+                line = " ".join(
+                    f"{channel}={measured[channel]:+.2f}" for channel in reversed(action) if channel in measured
+                )
+                print(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", flush=True)
+                due = max(due + 1 / CONTROL_RATE, time.monotonic())
+                time.sleep(max(0, due - time.monotonic()))

@@ -1,0 +1,1 @@
+"""The client of a bridge: its HTTP, its lease, and a private bridge in a child process."""

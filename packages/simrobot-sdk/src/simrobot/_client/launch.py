@@ -1,0 +1,69 @@
+"""A private bridge in a child process."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Literal
+
+from simrobot.errors import PluginError
+
+if TYPE_CHECKING:
+    from simrobot._client.client import SimRobotClient
+
+
+def launch(
+    name: str | os.PathLike[str],
+    *,
+    task: str | None = None,
+    controller: str | None = None,
+    policy: str | os.PathLike[str] | None = None,
+    cad: bool = False,
+    floating: bool = False,
+    lockstep: bool = False,
+    seed: int | None = None,
+    backend: Literal["native", "browser"] = "native",
+    port: int = 0,
+) -> SimRobotClient:
+    """Start a bridge that no other client finds, and connect to it. The arguments are those of `simrobot serve`.
+
+    The bridge ends when the client is closed, or when this process does.
+    """
+    if not entry_points(group="simrobot", name="bridge"):
+        raise PluginError("launch needs the bridge; install packages/simrobot-bridge from a clone.")
+    options = {"task": task, "controller": controller, "policy": policy, "seed": seed, "backend": backend, "port": port}
+    command = [sys.executable, "-P", "-m", "simrobot", "serve", f"--parent={os.getpid()}"]
+    command += [f"--{option}={value}" for option, value in options.items() if value is not None]
+    command += [f"--{flag}" for flag, on in {"cad": cad, "floating": floating, "lockstep": lockstep}.items() if on]
+    with ExitStack() as stack:
+        # In a session of its own, the bridge outlives a Ctrl-C for long enough that this process can clean up.
+        child = subprocess.Popen(
+            [*command, "--", os.fspath(name)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            errors="replace",
+            start_new_session=True,
+        )
+        stack.callback(_end, child)
+        # Imported only now, while the child does its own imports.
+        from simrobot._client.client import SimRobotClient
+        from simrobot.protocol.discovery import hear_child
+
+        assert child.stdout
+        with child.stdout:
+            connection = hear_child(child.stdout)
+        client = SimRobotClient(connection.url, connection.token)
+        client._on_close.push(stack.pop_all())
+        return client
+
+
+def _end(child: subprocess.Popen[str]) -> None:
+    child.terminate()
+    try:
+        child.wait(1)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()

@@ -1,0 +1,1 @@
+"""Driving by hand: from keys and a gamepad to actions."""
