@@ -41,6 +41,22 @@ export interface ActuatorMap {
   input: number;
 }
 /**
+ * An arm, for whatever moves a gripper in space: the expert, the page and the teleoperators.
+ *
+ * `joints` are its position channels, from the base to the wrist. `gripper` is the channel that is shut at its
+ * minimum and open at its maximum. `site` marks the grasp point: its X axis runs along the fingers, and its Z axis
+ * from the fixed finger to the moving one.
+ */
+export interface Arm {
+  name: string;
+  /**
+   * @minItems 1
+   */
+  joints: string[];
+  gripper?: string | null;
+  site: string;
+}
+/**
  * Like a key, scaled by an axis of the standard gamepad layout.
  *
  * 0 to 3 are the sticks. The others are pairs of buttons, plus and minus: 4 d-pad right and left, 5 d-pad down and up,
@@ -147,6 +163,7 @@ export interface Profile {
   saturation: Saturation[];
   observations: SensedChannel[];
   commands: ActionChannel[];
+  arms: Arm[];
   cameras: Camera[];
   keys: KeyBinding[];
   gamepad: AxisBinding[];

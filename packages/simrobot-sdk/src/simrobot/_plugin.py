@@ -1,6 +1,6 @@
 """The SDK's own commands and its test robot."""
 
-from simrobot.hooks import AdapterEntry, CommandEntry, hookimpl, lazy
+from simrobot.hooks import AdapterEntry, CommandEntry, SceneEntry, hookimpl, lazy
 
 SIMROBOT_HOOK_VERSION = 1
 
@@ -10,6 +10,11 @@ def simrobot_adapters() -> list[AdapterEntry]:
     return [
         AdapterEntry("one-joint", "A synthetic joint, for protocol tests", lazy("simrobot.testing.one_joint:OneJoint"))
     ]
+
+
+@hookimpl
+def simrobot_scenes() -> list[SceneEntry]:
+    return [SceneEntry("floor", "An endless, level floor", lazy("simrobot.mujoco.scenes.floor:Floor"))]
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""The five plugin hooks, and the entries that they return.
+"""The six plugin hooks, and the entries that they return.
 
 A plugin is a module in the entry-point group `simrobot`. Every command imports every plugin, so the module must be
 light: name heavy code with `lazy`.
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from simrobot.adapter import Adapter
     from simrobot.controller import Controller
+    from simrobot.scene import Scene
     from simrobot.task import Task
 
 HOOK_VERSION = 1
@@ -45,9 +46,11 @@ class ProfileEntry(Entry):
     document: Path
     """The profile JSON."""
     build: Callable[[], mujoco.MjSpec]
-    """Makes a new model: the robot on a floor, with the sensors, actuators and cameras that the JSON names."""
+    """Makes a new model: the robot alone, with the sensors, actuators and cameras that the JSON names."""
     cad: Callable[[mujoco.MjSpec], None] | None = None
     """Swaps the makers' meshes into a built model, for looks only."""
+    scene: str | None = None
+    """The scene that it stands in when neither the user nor the task names one."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,11 @@ class ControllerEntry(Entry):
     """Takes the keyword options of `make_controller`, such as `policy`."""
     policy: Path | None = None
     """An ONNX file that is the whole controller, which lets the page run it too."""
+
+
+@dataclass(frozen=True)
+class SceneEntry(Entry):
+    make: Callable[[], Scene]
 
 
 @dataclass(frozen=True)
@@ -95,8 +103,14 @@ def simrobot_controllers() -> Iterable[ControllerEntry]:
 
 
 @hookspec
+def simrobot_scenes() -> Iterable[SceneEntry]:
+    """Places that any robot can stand in."""
+    return ()
+
+
+@hookspec
 def simrobot_tasks() -> Iterable[TaskEntry]:
-    """Scenes with a goal, for a profile."""
+    """Objects and a goal, for a profile."""
     return ()
 
 

@@ -11,7 +11,7 @@ import pluggy
 
 from simrobot import hooks
 from simrobot.errors import PluginError
-from simrobot.hooks import AdapterEntry, CommandEntry, ControllerEntry, Entry, ProfileEntry, TaskEntry
+from simrobot.hooks import AdapterEntry, CommandEntry, ControllerEntry, Entry, ProfileEntry, SceneEntry, TaskEntry
 
 E = TypeVar("E", bound=Entry)
 log = logging.getLogger(__name__)
@@ -20,6 +20,7 @@ _HOOKS: dict[str, type[Entry]] = {
     "simrobot_profiles": ProfileEntry,
     "simrobot_adapters": AdapterEntry,
     "simrobot_controllers": ControllerEntry,
+    "simrobot_scenes": SceneEntry,
     "simrobot_tasks": TaskEntry,
     "simrobot_commands": CommandEntry,
 }
@@ -76,6 +77,9 @@ class Registry:
     def controller(self, profile: str, name: str) -> ControllerEntry:
         return cast("ControllerEntry", self._one(f"{profile} controller", name))
 
+    def scene(self, name: str) -> SceneEntry:
+        return cast("SceneEntry", self._one("scene", name))
+
     def task(self, profile: str, name: str) -> TaskEntry:
         return cast("TaskEntry", self._one(f"{profile} task", name))
 
@@ -105,6 +109,8 @@ class Registry:
 def _kind(entry: Entry) -> str:
     if isinstance(entry, ControllerEntry | TaskEntry):
         return f"{entry.profile} {'task' if isinstance(entry, TaskEntry) else 'controller'}"
+    if isinstance(entry, SceneEntry):
+        return "scene"
     return "command" if isinstance(entry, CommandEntry) else "robot"
 
 

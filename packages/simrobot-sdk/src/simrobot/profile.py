@@ -72,6 +72,20 @@ class Tint(Message):
     rgba: Annotated[list[float], Field(min_length=4, max_length=4)]
 
 
+class Arm(Message):
+    """An arm, for whatever moves a gripper in space: the expert, the page and the teleoperators.
+
+    `joints` are its position channels, from the base to the wrist. `gripper` is the channel that is shut at its
+    minimum and open at its maximum. `site` marks the grasp point: its X axis runs along the fingers, and its Z axis
+    from the fixed finger to the moving one.
+    """
+
+    name: Name = "arm"
+    joints: Annotated[list[Name], Field(min_length=1)]
+    gripper: Name | None = None
+    site: Name
+
+
 class ModelFile(Message):
     """Where a user's own model is, relative to the profile. `floating` frees a URDF's base."""
 
@@ -98,6 +112,7 @@ class Profile(Message):
     saturation: list[Saturation] = []
     observations: list[SensedChannel]
     commands: list[ActionChannel] = []
+    arms: list[Arm] = []
     cameras: list[Camera] = []
     keys: list[KeyBinding] = []
     gamepad: list[AxisBinding] = []
@@ -114,6 +129,9 @@ class Profile(Message):
         _distinct("camera", (c.name for c in self.cameras))
         _known("actuators", (term for a in self.actuators for term in a.terms), "actions", actions)
         _known("saturation", (name for s in self.saturation for name in s.actuators), "actuators", actuators)
+        _distinct("arm", (arm.name for arm in self.arms))
+        arm_channels = (name for arm in self.arms for name in (*arm.joints, arm.gripper) if name)
+        _known("arms", arm_channels, "actions", actions)
         _known("keys", (k.channel for k in self.keys), "actions or commands", actions | commands)
         _known("gamepad", (a.channel for a in self.gamepad), "actions or commands", actions | commands)
         for name in self._names_in_model():
@@ -134,6 +152,7 @@ class Profile(Message):
             yield from (item.name for item in named)
         yield from (joint.actuator for joint in self.joints)
         yield from (term.sensor for channel in self.observations for term in channel.terms)
+        yield from (arm.site for arm in self.arms)
         yield from (tint.body for tint in self.tints)
 
     @classmethod

@@ -1,31 +1,48 @@
-"""From a robot's name, or a model file, to an adapter."""
+"""Puts a robot, a scene, a task and a controller together. Every front end runs what `compose` returns."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from simrobot.controller import make_controller
 from simrobot.errors import PluginError, UnsupportedError
-from simrobot.hooks import ProfileEntry, lazy
+from simrobot.hooks import AdapterEntry, ProfileEntry, lazy
 from simrobot.plugins import registry
 
 if TYPE_CHECKING:
+    import mujoco
+
     from simrobot.adapter import Adapter
+    from simrobot.controller import Controller
     from simrobot.mujoco.adapter import MujocoAdapter
+    from simrobot.profile import Profile
+    from simrobot.scene import Scene
+    from simrobot.task import Task
 
 _MODEL_SUFFIXES = {".json", ".mjcf", ".urdf", ".xacro", ".xml", ".zip"}
 
 
 @dataclass(frozen=True)
 class RobotOptions:
+    """What to simulate, by names and paths, as a user gives them."""
+
     name: str
     """A registered robot, or the path of an MJCF, URDF or profile JSON file."""
     task: str | None = None
+    """A task of this robot."""
     controller: str | None = None
+    """A controller of this robot. Its commands then become the action channels."""
     policy: Path | None = None
+    """A policy file for that controller."""
     cad: bool = False
+    """Whether to show the makers' meshes."""
     floating: bool = False
+    """Whether a URDF's base is free."""
+    scene: str | None = None
+    """A registered scene, or the path of an MJCF file. Left out, it is the task's scene, or else the robot's."""
 
     @property
     def is_file(self) -> bool:
@@ -33,7 +50,9 @@ class RobotOptions:
 
 
 @dataclass(frozen=True)
-class Robot:
+class World:
+    """A robot in its scene, with its task and its controller, ready to step."""
+
     adapter: Adapter
     """What actions go to: the back end, inside its controller if it has one."""
     physics: MujocoAdapter | None
@@ -42,46 +61,111 @@ class Robot:
     """Whether the operator may set its joints: only a model file's, never a registered robot's."""
 
 
-def open_physics(options: RobotOptions) -> MujocoAdapter:
-    """Compile a MuJoCo robot in its task's scene, with no controller."""
+@dataclass(frozen=True)
+class Names:
+    """What the descriptor calls the parts that `compose` is given."""
+
+    scene: str | None = None
+    task: str | None = None
+    controller: str = "controller"
+
+
+def compose(
+    profile: Profile,
+    spec: mujoco.MjSpec,
+    *,
+    scene: Scene | None = None,
+    task: Task | None = None,
+    controller: Controller | None = None,
+    wrap: Callable[[MujocoAdapter], Adapter] | None = None,
+    names: Names | None = None,
+) -> World:
+    """Stand a robot in a scene, add a task's objects, and close the loop with a controller.
+
+    Args:
+        profile: The robot's channels.
+        spec: The robot's model. The scene and the task are added to it, so it serves only once.
+        scene: Left out, a model keeps its own ground, and one that would fall forever gets the scene `floor`.
+        task: Objects, a start state and a score.
+        controller: Runs in the physics loop.
+        wrap: Goes between the physics and the controller, to add delay or noise for instance.
+        names: Of the scene, the task and the controller, for the descriptor and for errors.
+
+    Raises:
+        IncompatibleModelError: The parts do not fit together.
+    """
+    from simrobot.closed_loop import ClosedLoop
+    from simrobot.mujoco.adapter import MujocoAdapter
+
+    names = names or Names()
+    if scene:
+        scene.build(spec)
+    physics = MujocoAdapter(profile, spec, task, names.task)
+    adapter = wrap(physics) if wrap else physics
+    if controller:
+        adapter = ClosedLoop(adapter, physics.profile, controller, names.controller)
+    return World(adapter, physics)
+
+
+def open_robot(options: RobotOptions) -> World:
+    """Look up or read each part that the options name, and compose them.
+
+    Raises:
+        PluginError: A name is unknown.
+        IncompatibleModelError: A file is not valid, or the parts do not fit together.
+        UnsupportedError: The robot does not take one of the options.
+    """
+    if options.policy and not options.controller:
+        raise UnsupportedError("--policy needs the --controller that is to run it.")
     entry = None if options.is_file else registry().robot(options.name)
-    if entry is not None and not isinstance(entry, ProfileEntry):
-        raise UnsupportedError(f"{options.name} is not a MuJoCo robot: it has no model, tasks, controllers or CAD.")
+    if isinstance(entry, AdapterEntry):
+        if options != RobotOptions(options.name):
+            raise _not_mujoco(options)
+        return World(entry.make(), None)
+    profile, spec = _load(options, entry)
+    task = registry().task(profile.id, options.task).make() if options.task else None
+    scene_name = options.scene or (task and task.scene) or (entry and entry.scene) or None
+    scene = registry().scene(scene_name).make() if scene_name else None
+    controller = None
+    if options.controller:
+        settings = {"policy": options.policy} if options.policy else {}
+        controller = make_controller(profile.id, options.controller, **settings)
+    names = Names(scene_name, options.task, options.controller or "")
+    world = compose(profile, spec, scene=scene, task=task, controller=controller, names=names)
+    return replace(world, posable=options.is_file)
+
+
+def open_physics(options: RobotOptions) -> MujocoAdapter:
+    """Like `open_robot`, for a loop of your own: the MuJoCo robot alone, with no controller around it."""
+    physics = open_robot(replace(options, controller=None, policy=None)).physics
+    if physics is None:
+        raise _not_mujoco(options)
+    return physics
+
+
+def _load(options: RobotOptions, entry: ProfileEntry | None) -> tuple[Profile, mujoco.MjSpec]:
     if options.cad and not (entry and entry.cad):
         raise UnsupportedError(f"{options.name} has no other meshes to swap in; leave out --cad.")
     if options.floating and entry:
         raise UnsupportedError(f"--floating is for URDF files; leave it out for {options.name}.")
     try:
-        from simrobot.mujoco.adapter import MujocoAdapter
+        import simrobot.mujoco.adapter  # noqa: F401
     except ModuleNotFoundError as error:
         raise UnsupportedError(f"{options.name} needs {error.name}; install the SDK's extra [mujoco].") from None
     from simrobot.profile import Profile
 
-    if entry:
-        profile, spec = Profile.load(entry.document), entry.build()
-        if profile.id != entry.name:  # its tasks and controllers would not be found
-            raise PluginError(f"{entry.document} has the id {profile.id!r}; set it to {entry.name!r}, as registered.")
-        if options.cad and entry.cad:
-            entry.cad(spec)
-    else:
+    if entry is None:
         profile, spec = lazy("simrobot.importer:load")(Path(options.name), floating=options.floating)
-    task = registry().task(profile.id, options.task).make() if options.task else None
-    return MujocoAdapter(profile, spec, task, options.task)
+        return profile, spec
+    profile, spec = Profile.load(entry.document), entry.build()
+    if profile.id != entry.name:  # Its tasks and controllers would not be found.
+        raise PluginError(f"{entry.document} has the id {profile.id!r}; set it to {entry.name!r}, as registered.")
+    if options.cad and entry.cad:
+        entry.cad(spec)
+    return profile, spec
 
 
-def open_robot(options: RobotOptions) -> Robot:
-    if options.policy and not options.controller:
-        raise UnsupportedError("--policy needs the --controller that is to run it.")
-    if options == RobotOptions(options.name) and not options.is_file:
-        entry = registry().robot(options.name)
-        if not isinstance(entry, ProfileEntry):
-            return Robot(entry.make(), None)
-    physics = open_physics(options)
-    if not options.controller:
-        return Robot(physics, physics, options.is_file)
-    from simrobot.closed_loop import ClosedLoop
-    from simrobot.controller import make_controller
-
-    settings = {"policy": options.policy} if options.policy else {}
-    controller = make_controller(physics.profile.id, options.controller, **settings)
-    return Robot(ClosedLoop(physics, physics.profile, controller, options.controller), physics, options.is_file)
+def _not_mujoco(options: RobotOptions) -> UnsupportedError:
+    return UnsupportedError(
+        f"{options.name} is not a MuJoCo robot: it has no model, scenes, tasks, controllers or CAD."
+    )

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from simrobot import profile, protocol
-from simrobot.protocol import calls, view
+from simrobot.protocol import calls, messages, tab, view
 
 
 def _models(*modules: ModuleType) -> list[type[BaseModel]]:

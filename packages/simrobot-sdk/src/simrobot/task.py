@@ -32,6 +32,8 @@ class Task(ABC):
     """The length of an episode at `CONTROL_RATE`."""
     channels: Sequence[SensedChannel]
     """The task channels, such as object poses, read from sensors that `build` adds."""
+    scene: str | None = None
+    """The scene that it is set in, unless the user names another."""
 
     @abstractmethod
     def build(self, spec: mujoco.MjSpec) -> None:

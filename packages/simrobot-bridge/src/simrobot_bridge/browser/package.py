@@ -13,7 +13,7 @@ from simrobot.hooks import ControllerEntry
 from simrobot.plugins import registry
 from simrobot.protocol import Descriptor
 from simrobot.protocol.tab import Manifest
-from simrobot.robots import Robot
+from simrobot.robots import World
 
 if TYPE_CHECKING:
     from simrobot.mujoco.adapter import MujocoAdapter
@@ -25,7 +25,7 @@ class Package:
     files: dict[str, bytes]
 
 
-def physics_of(robot: Robot) -> MujocoAdapter:
+def physics_of(robot: World) -> MujocoAdapter:
     if robot.physics is None:
         raise UnsupportedError("A browser runs only MuJoCo robots, and this is not one; use --backend native.")
     return robot.physics
@@ -39,7 +39,7 @@ def start_state(physics: MujocoAdapter) -> list[float]:
     return list(state.tolist())
 
 
-def pack_robot(robot: Robot, descriptor: Descriptor, starts: list[list[float]], policy: Path | None) -> Package:
+def pack_robot(robot: World, descriptor: Descriptor, starts: list[list[float]], policy: Path | None) -> Package:
     """`policy` replaces the ONNX file of the descriptor's controller."""
     physics = physics_of(robot)
     import mujoco

@@ -24,7 +24,7 @@ from simrobot.protocol import (
 from simrobot.protocol.frames import pack
 from simrobot.protocol.tab import Load, Notice, SampleTask, StartQuery, TaskSample
 from simrobot.protocol.wire import Message
-from simrobot.robots import Robot
+from simrobot.robots import World
 from simrobot_bridge.browser.connection import Tab
 from simrobot_bridge.browser.package import Package, pack_robot, physics_of, start_state
 from simrobot_bridge.runtime.base import Answer, score, served, served_task
@@ -56,7 +56,7 @@ class Seat:
 
 class BrowserRuntime:
     def __init__(
-        self, robot: Robot, *, lockstep: bool = False, seed: int | None = None, policy: Path | None = None
+        self, robot: World, *, lockstep: bool = False, seed: int | None = None, policy: Path | None = None
     ) -> None:
         self.robot = robot
         self._physics = physics_of(robot)

@@ -14,8 +14,8 @@ from aiohttp import web
 
 from simrobot.errors import DisconnectedError, InvalidMessageError, ProtocolError, SimRobotError
 from simrobot.protocol import API, SOCKET, ErrorBody, ErrorDetail
-from simrobot_bridge import guard, models  # noqa: F401 (models adds its routes)
 from simrobot_bridge.bridge import Bridge
+from simrobot_bridge.http import guard, model_routes  # noqa: F401 (model_routes adds its routes)
 from simrobot_bridge.http.broker import ROUTES
 from simrobot_bridge.viewer.socket import serve_page
 

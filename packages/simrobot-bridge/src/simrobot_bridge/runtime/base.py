@@ -10,7 +10,7 @@ from simrobot.errors import DisconnectedError, UnsupportedError
 from simrobot.protocol import Descriptor, Observation, TaskState
 from simrobot.protocol.calls import Call, Status
 from simrobot.protocol.wire import Message
-from simrobot.robots import Robot
+from simrobot.robots import World
 
 if TYPE_CHECKING:
     from simrobot.task import Task
@@ -19,7 +19,7 @@ Answer = Message | bytes | None
 
 
 class Runtime(Protocol):
-    robot: Robot
+    robot: World
 
     def describe(self) -> Descriptor: ...
 
@@ -34,7 +34,7 @@ class Runtime(Protocol):
     def close(self) -> None: ...
 
 
-def served_task(robot: Robot) -> Task:
+def served_task(robot: World) -> Task:
     if not (robot.physics and robot.physics.task):
         raise UnsupportedError("This robot runs with no task; serve it with --task.")
     return robot.physics.task
@@ -57,7 +57,7 @@ def score(task: Task, descriptor: Descriptor, observation: Observation, channels
         raise DisconnectedError(f"The task's plugin raised {type(error).__name__}: {error}") from None
 
 
-def served(descriptor: Descriptor, robot: Robot, lockstep: bool) -> Descriptor:
+def served(descriptor: Descriptor, robot: World, lockstep: bool) -> Descriptor:
     """The adapter's descriptor, with the capabilities that it has behind a bridge."""
     physics = robot.physics
     has = descriptor.capabilities.model_copy(

@@ -22,7 +22,7 @@ from simrobot.protocol import (
     TaskState,
     calls,
 )
-from simrobot.robots import Robot
+from simrobot.robots import World
 from simrobot_bridge.runtime.base import Answer, score, served, served_task
 from simrobot_bridge.runtime.camera_worker import CameraWorker
 from simrobot_bridge.runtime.ownership import Ownership
@@ -44,7 +44,7 @@ class _Mail:
 
 
 class NativeRuntime:
-    def __init__(self, robot: Robot, *, lockstep: bool = False, seed: int | None = None) -> None:
+    def __init__(self, robot: World, *, lockstep: bool = False, seed: int | None = None) -> None:
         self.robot = robot
         self.simulation = Simulation(robot, seed)
         self._descriptor = served(self.simulation.descriptor, robot, lockstep)

@@ -13,7 +13,7 @@ from simrobot.errors import InvalidMessageError, SimRobotError, UnsupportedError
 from simrobot.hooks import lazy
 from simrobot.protocol import Values
 from simrobot.protocol.calls import Push
-from simrobot.robots import Robot
+from simrobot.robots import World
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ def _guarded(work: Callable[..., T], *args: object, may_refuse: bool = False) ->
 
 
 class Simulation:
-    def __init__(self, robot: Robot, seed: int | None) -> None:
+    def __init__(self, robot: World, seed: int | None) -> None:
         self._adapter, self._physics = robot.adapter, robot.physics
         self.descriptor = _guarded(self._adapter.describe)
         self.steps = 0

@@ -50,6 +50,8 @@ class MujocoAdapter:
         self._key = find(self.model, "key", profile.keyframe) if profile.keyframe else None
         for camera in profile.cameras:
             find(self.model, "camera", camera.name)
+        for arm in profile.arms:
+            find(self.model, "site", arm.site)
         self._ctrl, self._sensordata = self.data.ctrl, self.data.sensordata
         self._warnings = self.data.warning.number[DIVERGENCE_WARNINGS]
         # mj_step2 would quietly integrate with Euler's method.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from simrobot.errors import SimRobotError
-from simrobot.files import check_new
+from simrobot.files import writing
 from simrobot.protocol.frames import Image
 
 
@@ -21,11 +20,9 @@ def write_video(path: Path, width: int, height: int, fps: float) -> Iterator[Cal
 
     The file appears whole when the block ends, and not at all if it raises. An existing file is refused.
     """
-    check_new(path)
     if path.suffix.lower() != ".mp4":
         raise SimRobotError(f"A video is an MP4 file, and {path} is not named as one; end its name in .mp4.")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".video-") as folder:
-        partial = Path(folder, "video.mp4").absolute()
+    with writing(path) as partial:
         source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i -"
         encoding = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -movflags +faststart"
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", *source.split(), *encoding.split(), partial]
@@ -44,5 +41,3 @@ def write_video(path: Path, width: int, height: int, fps: float) -> Iterator[Cal
             _, complaint = ffmpeg.communicate()
         if ffmpeg.returncode:
             raise SimRobotError(f"ffmpeg could not write {path}: {complaint.decode(errors='replace').strip()}")
-        check_new(path)  # Filming takes long, and another run may have taken the name meanwhile.
-        partial.replace(path)

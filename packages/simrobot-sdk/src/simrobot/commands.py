@@ -1,0 +1,91 @@
+"""Parts for the subcommands of `simrobot`, which are written with click.
+
+A command's module is imported for its `--help` too, so it imports heavy libraries inside the command's function.
+"""
+
+from __future__ import annotations
+
+import functools
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from simrobot.hooks import CommandEntry
+from simrobot.robots import RobotOptions
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+"""The type of an option that names a file. `-` stays `Path("-")`, which `simrobot.files.write_output` prints."""
+FOLDER = click.Path(file_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**53 - 1)
+
+_ROBOT_OPTIONS = {
+    "scene": click.option("--scene", help="Where the robot stands: a name from `simrobot plugins`, or a file."),
+    "task": click.option("--task", help="What the robot is to do: a name from `simrobot plugins`, or a file."),
+    "controller": click.option("--controller", help="Run this controller, whose commands become the actions."),
+    "policy": click.option("--policy", type=FILE, help="A policy file for the controller."),
+    "cad": click.option("--cad", is_flag=True, help="Show the makers' meshes, which are downloaded once."),
+    "floating": click.option("--floating", is_flag=True, help="Give a URDF a free base."),
+}
+
+
+def robot_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the argument ROBOT and the options that go with it. Its function gets them as `robot`."""
+
+    @functools.wraps(command)
+    def collect(**arguments: Any) -> Any:
+        chosen = {field.name: arguments.pop(field.name) for field in fields(RobotOptions)}
+        return command(robot=RobotOptions(**chosen), **arguments)
+
+    decorated: Callable[..., Any] = collect
+    for option in reversed(_ROBOT_OPTIONS.values()):
+        decorated = option(decorated)
+    return click.argument("name", metavar="ROBOT")(decorated)
+
+
+class LazyGroup(click.Group):
+    """A group that imports only the subcommand that is run.
+
+    Args:
+        subcommands: Each name's summary, and where its click command is, as `"package.module:name"`.
+    """
+
+    def __init__(self, summary: str, subcommands: Mapping[str, tuple[str, str]]) -> None:
+        super().__init__(help=summary)
+        self._subcommands = subcommands
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._subcommands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._subcommands:
+            raise click.UsageError(f"No command {cmd_name!r}; use one of {list(self._subcommands)}.", ctx)
+        _, target = self._subcommands[cmd_name]
+        command: click.Command = pkgutil.resolve_name(target)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (summary, _) in self._subcommands.items()])
+
+
+def command_entry(name: str, summary: str, target: str) -> CommandEntry:
+    """The entry of the click command or group at `"package.module:name"`, for the `simrobot_commands` hook."""
+    return CommandEntry(name, summary, lambda argv: run(pkgutil.resolve_name(target), f"simrobot {name}", argv))
+
+
+def run(command: click.Command, name: str, argv: list[str]) -> int:
+    """Run a click command, and return the exit status: what its function returns, or 2 after wrong usage."""
+    try:
+        with command.make_context(name, argv, help_option_names=["-h", "--help"], show_default=True) as context:
+            return command.invoke(context) or 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
