@@ -19,21 +19,38 @@ if TYPE_CHECKING:
 
     from simrobot.profile import Profile
 
-__all__ = ["load", "receive"]
+__all__ = ["load", "read_mjcf", "receive"]
 
 
-def load(path: Path, floating: bool = False) -> tuple[Profile, mujoco.MjSpec]:
+def load(path: str | Path, floating: bool = False) -> tuple[Profile, mujoco.MjSpec]:
     """Read an MJCF file, a URDF file, a profile JSON that names one of those, or a zip that holds any of them."""
     from simrobot.importer.choice import choose
     from simrobot.importer.files import Archive, Disk
     from simrobot.importer.loader import read
 
-    if not path.is_file():
-        raise IncompatibleModelError(f"There is no file {path}; check the path.")
+    path = _existing(path)
     if path.suffix.lower() != ".zip":
         return read(Disk(), path.absolute().as_posix(), floating)
     with Archive(path) as archive:
         return read(archive, choose(archive), floating)
+
+
+def read_mjcf(path: str | Path) -> mujoco.MjSpec:
+    """Read an MJCF file as it is written, with its includes and assets in memory. It gets no floor and no profile.
+
+    Raises:
+        IncompatibleModelError: The file is missing, is not MJCF, or MuJoCo refuses it.
+    """
+    from simrobot.importer.files import Disk
+    from simrobot.importer.loader import read_plain_mjcf
+
+    return read_plain_mjcf(Disk(), _existing(path).absolute().as_posix())
+
+
+def _existing(path: str | Path) -> Path:
+    if not Path(path).is_file():
+        raise IncompatibleModelError(f"There is no file {path}; check the path.")
+    return Path(path)
 
 
 def receive(data: bytes, folder: Path) -> Path:

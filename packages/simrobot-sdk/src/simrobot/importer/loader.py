@@ -24,6 +24,18 @@ def read(files: Files, path: str, floating: bool) -> tuple[Profile, mujoco.MjSpe
     return (_read_profile if suffix(path) == ".json" else _read_model)(files, path, floating)
 
 
+def read_plain_mjcf(files: Files, path: str) -> mujoco.MjSpec:
+    bundle = Bundle(files, path)
+    root = bundle.xml(path)
+    if root.tag != "mujoco":
+        raise root.fault("this is not MJCF; give a file whose top element is <mujoco>.")
+    with bundle.writer.explaining():
+        mjcf.rewrite(bundle, root, path)
+        spec = _spec(bundle, root)
+        spec.compile()  # here, where a refusal can still be traced to its line
+    return spec
+
+
 def _read_profile(files: Files, path: str, floating: bool) -> tuple[Profile, mujoco.MjSpec]:
     label = files.label(path)
     profile = Profile.from_json(files.read(path, MAX_PROFILE_BYTES), label)
