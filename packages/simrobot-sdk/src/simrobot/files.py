@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import glob
 import shutil
 import sys
@@ -15,6 +16,8 @@ from filelock import FileLock, Timeout
 from simrobot.errors import SimRobotError
 
 STDOUT = Path("-")
+_PREFIX = ".partial-"
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_new(path: Path) -> None:
@@ -78,6 +81,8 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno not in _DISK_FULL and _PREFIX not in str(error.filename):
+            raise  # It comes from the caller's own work.
         raise SimRobotError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
 
 
@@ -86,7 +91,7 @@ def _scratch_folder(path: Path) -> Iterator[Path]:
     """A hidden folder beside `path`. Its lock tells a live writer's folder from one that a killed writer left."""
     if not path.parent.is_dir():
         raise SimRobotError(f"There is no folder {path.parent} for {path.name}; create it.")
-    prefix = f".partial-{path.name[:64]}-"
+    prefix = f"{_PREFIX}{path.name[:64]}-"
     for lock in path.parent.glob(f"{glob.escape(prefix)}*/lock"):
         with suppress(Timeout, OSError):
             with FileLock(lock, blocking=False):
