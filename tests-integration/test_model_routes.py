@@ -89,3 +89,12 @@ def test_too_large_an_upload_is_refused_before_it_is_read(bridge):
     connection.request("POST", API + "/upload", headers=headers)
     assert connection.getresponse().status == 413
     connection.close()
+
+
+def test_a_scene_is_chosen_by_name_and_never_by_path(bridge, tmp_path):
+    http = bridge[1]
+    assert "floor" in [scene["name"] for scene in http.get("/catalog").json()["scenes"]]
+    assert http.post("/model", json={"robot": "go2", "scene": "floor"}).json()["scene"] == "floor"
+    (tmp_path / "mine.xml").write_text("<mujoco/>")
+    refusal = http.post("/model", json={"robot": "go2", "scene": str(tmp_path / "mine.xml")})
+    assert "No scene" in refusal.json()["error"]["message"]

@@ -258,16 +258,21 @@ export interface Capture {
   cameras: Camera[];
 }
 /**
- * The registered robots that this bridge can serve.
+ * The registered robots that this bridge can serve, and the scenes that any MuJoCo robot can stand in.
  */
 export interface Catalog {
   robots: CatalogRobot[];
+  scenes: CatalogScene[];
 }
 export interface CatalogRobot {
   name: string;
   summary: string;
   tasks: string[];
   controllers: string[];
+}
+export interface CatalogScene {
+  name: string;
+  summary: string;
 }
 /**
  * One scalar. The unit is SI (`rad`, `rad/s`, `m`, `m/s`, `N`, `N*m`), `ratio` (0 to 1) or `1`.
@@ -280,10 +285,11 @@ export interface Channel {
   max?: number | null;
 }
 /**
- * A registered robot to serve.
+ * A registered robot to serve. With no `scene`, it stands in its task's, or else in its own.
  */
 export interface Choice {
   robot: string;
+  scene?: string | null;
   task?: string | null;
   controller?: string | null;
 }
@@ -333,6 +339,7 @@ export interface Descriptor {
   actionChannels: ActionChannel[];
   observationChannels: Channel[];
   taskChannels: Channel[];
+  scene?: string | null;
   task?: string | null;
   controller?: string | null;
   cameras: Camera[];

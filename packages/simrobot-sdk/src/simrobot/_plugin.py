@@ -1,5 +1,6 @@
 """The SDK's own commands and its test robot."""
 
+from simrobot.commands import command_entry
 from simrobot.hooks import AdapterEntry, CommandEntry, SceneEntry, hookimpl, lazy
 
 SIMROBOT_HOOK_VERSION = 1
@@ -21,9 +22,7 @@ def simrobot_scenes() -> list[SceneEntry]:
 def simrobot_commands() -> list[CommandEntry]:
     return [
         CommandEntry("plugins", "List the plugins and what they offer", lazy("simrobot._cli.main:list_plugins")),
-        CommandEntry(
-            "teleop", "Drive a running robot from this terminal's keyboard", lazy("simrobot._cli.teleop:main")
-        ),
+        command_entry("teleop", "Drive a running robot from this terminal's keyboard", "simrobot._cli.teleop:teleop"),
         CommandEntry("doctor", "Say what works on this machine", lazy("simrobot._cli.doctor:main")),
         CommandEntry("profile", "Write a profile for an MJCF or URDF model", lazy("simrobot._cli.profile:main")),
         CommandEntry("check", "Check that a robot keeps the contract", lazy("simrobot.testing:main")),

@@ -100,7 +100,7 @@ def compose(
     names = names or Names()
     if scene:
         scene.build(spec)
-    physics = MujocoAdapter(profile, spec, task, names.task)
+    physics = MujocoAdapter(profile, spec, task, names.task, names.scene)
     adapter = wrap(physics) if wrap else physics
     if controller:
         adapter = ClosedLoop(adapter, physics.profile, controller, names.controller)
@@ -130,7 +130,7 @@ def open_robot(options: RobotOptions) -> World:
     if options.controller:
         settings = {"policy": options.policy} if options.policy else {}
         controller = make_controller(profile.id, options.controller, **settings)
-    names = Names(scene_name, options.task, options.controller or "")
+    names = Names(Path(scene_name).name if scene_name else None, options.task, options.controller or "")
     world = compose(profile, spec, scene=scene, task=task, controller=controller, names=names)
     return replace(world, posable=options.is_file)
 

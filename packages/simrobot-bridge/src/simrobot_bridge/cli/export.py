@@ -2,67 +2,46 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import shlex
 import shutil
-import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import click
+
+from simrobot.commands import robot_options
 from simrobot.errors import PluginError, SimRobotError, UnsupportedError
-
-if TYPE_CHECKING:
-    from simrobot.robots import RobotOptions
+from simrobot.files import writing
+from simrobot.robots import RobotOptions
 
 SITE_STARTS = 16  # start states of a task, for the seeds from 0 on
 
 
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        prog="simrobot export", description="Write a robot's MJCF and profile, or a static page that runs it."
-    )
-    parser.add_argument(
-        "name", metavar="NAME", help="a robot from `simrobot plugins`, or an MJCF, URDF or profile file"
-    )
-    parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
-    parser.add_argument("--site", action="store_true", help="write a page that needs only a static web server")
-    parser.add_argument("--task", help="put the robot in this task's scene")
-    parser.add_argument("--controller", help="with --site: put this ONNX controller in the physics loop")
-    parser.add_argument("--policy", type=Path, metavar="FILE", help="an ONNX policy for the controller")
-    parser.add_argument("--cad", action="store_true", help="use the makers' meshes, downloaded once")
-    parser.add_argument("--floating", action="store_true", help="give a URDF a free base")
-    args = parser.parse_args(argv)
-    if not args.site and (args.controller or args.policy):
+@click.command()
+@robot_options
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--site", is_flag=True, help="Write a page that needs only a static web server.")
+def export(robot: RobotOptions, folder: Path, site: bool) -> None:
+    """Write a robot's MJCF and profile, with its scene, or a static page that runs it.
+
+    ROBOT is a name from `simrobot plugins`, or an MJCF, URDF or profile file. DIR is a new or empty folder.
+    """
+    if not site and (robot.controller or robot.policy):
         raise UnsupportedError("MJCF cannot hold a controller; add --site, or leave out --controller and --policy.")
-    folder: Path = args.folder
-    _require_free(folder)
-
-    from simrobot.robots import RobotOptions
-
-    options = RobotOptions(args.name, args.task, args.controller, args.policy, args.cad, args.floating)
-    target = Path(os.path.realpath(folder))
-    if not target.parent.is_dir():
-        raise SimRobotError(f"There is no folder {folder.parent} for {folder.name}; create it.")
-    # A folder that exists may be a mounted volume, or the only one here that can be written to.
-    with tempfile.TemporaryDirectory(dir=target if target.exists() else target.parent, prefix=".partial-") as scratch:
-        partial = Path(scratch, "export")
+    with _filling(folder) as draft:
         try:
-            (_write_site if args.site else _write_model)(options, partial)
+            (_write_site if site else _write_model)(robot, draft)
         except (SimRobotError, OSError):
             raise
         except Exception as error:
-            raise PluginError(f"Building {options.name} raised {type(error).__name__}: {error}") from None
-        _credit(options, partial)
-        _require_free(folder, Path(scratch).name)  # again, since a download may have taken minutes
-        if target.exists():  # it may be somebody's working directory, so it stays
-            for entry in partial.iterdir():
-                entry.rename(target / entry.name)
-        else:
-            partial.rename(target)
-    if args.site:
+            raise PluginError(f"Building {robot.name} raised {type(error).__name__}: {error}") from None
+        _credit(robot, draft)
+        _require_free(folder)  # again, since a download may have taken minutes
+    if site:
         print(f"Wrote a site to {folder}. Publish the folder, or try it:")
         print(f"    python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(folder))}")
     else:
@@ -70,8 +49,27 @@ def main(argv: list[str]) -> None:
         print(f"    simrobot serve {shlex.quote(str(folder / 'profile.json'))}")
 
 
-def _require_free(folder: Path, ours: str = "") -> None:
-    if os.path.lexists(folder) and not (folder.is_dir() and all(entry.name == ours for entry in folder.iterdir())):
+@contextmanager
+def _filling(folder: Path) -> Iterator[Path]:
+    """Give a path at which to make a folder, whose content `folder` gets when the block ends without an error."""
+    _require_free(folder)
+    if not folder.exists():
+        with writing(folder) as draft:
+            yield draft
+        return
+    # A folder that exists stays: it may be a mounted volume, or somebody's working directory.
+    finished = folder / "export"
+    with writing(finished) as draft:
+        yield draft
+    for entry in finished.iterdir():
+        entry.rename(folder / entry.name)
+    finished.rmdir()
+
+
+def _require_free(folder: Path) -> None:
+    """Drafts do not count: they are this export's own, or were left by one that was killed."""
+    is_empty = folder.is_dir() and all(entry.name.startswith(".partial-") for entry in folder.iterdir())
+    if os.path.lexists(folder) and not is_empty:
         raise SimRobotError(f"{folder} exists and is not an empty folder; remove it or choose another name.")
 
 
@@ -91,7 +89,7 @@ def _write_model(options: RobotOptions, folder: Path) -> None:
     for name, value in marks.items():
         (spec.text(name) or spec.add_text(name=name)).data = value
     spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
-    archive = folder.with_suffix(".mjz")  # MuJoCo's own way to gather a model's meshes and textures
+    archive = folder.with_name(f"{folder.name}.mjz")  # MuJoCo's own way to gather a model's meshes and textures
     try:
         spec.encode(str(archive), spec.compile())
     except (ValueError, mujoco.FatalError) as error:

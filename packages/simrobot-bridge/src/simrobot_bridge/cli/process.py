@@ -1,8 +1,7 @@
-"""A bridge's life: build the robot, listen, tell people or the parent where, and leave nothing behind."""
+"""Starts and stops the bridge's process, and tells people or the launching program where it listens."""
 
 from __future__ import annotations
 
-import argparse
 import asyncio
 import gc
 import html
@@ -16,6 +15,7 @@ import time
 import webbrowser
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Literal
 
 from simrobot.errors import SimRobotError
 from simrobot.manual.keyboard import Keyboard
@@ -29,21 +29,30 @@ from simrobot_bridge.http import server
 EXIT_TIME = 0.6  # s
 
 
-def run(args: argparse.Namespace) -> None:
-    if args.parent:
-        _follow_parent(args.parent)
+def run(
+    robot: RobotOptions,
+    *,
+    backend: Literal["native", "browser"],
+    lockstep: bool,
+    seed: int | None,
+    port: int,
+    open_page: bool,
+    parent: int | None,
+) -> None:
+    """Serve until a signal comes. With a `parent`, that process alone is told the address, or what went wrong."""
+    if parent:
+        _follow_parent(parent)
     try:
         token = discovery.checked_token(os.environ.get("SIMROBOT_TOKEN") or secrets.token_urlsafe(24))
-        options = RobotOptions(args.name, args.task, args.controller, args.policy, args.cad, args.floating)
-        with server.bind(args.port) as listener:
-            asyncio.run(_serve(args, Bridge(options, token, args.backend, args.lockstep, args.seed), listener))
+        with server.bind(port) as listener:
+            asyncio.run(_serve(Bridge(robot, token, backend, lockstep, seed), listener, bool(parent), open_page))
     except (SimRobotError, OSError) as error:
-        if not args.parent:
+        if not parent:
             raise
         discovery.tell_parent(error)
 
 
-async def _serve(args: argparse.Namespace, bridge: Bridge, listener: socket.socket) -> None:
+async def _serve(bridge: Bridge, listener: socket.socket, launched: bool, open_page: bool) -> None:
     loop, done = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as nohup asks
@@ -55,12 +64,12 @@ async def _serve(args: argparse.Namespace, bridge: Bridge, listener: socket.sock
     async with AsyncExitStack() as stack:
         stack.callback(lambda: bridge.runtime.close())
         await stack.enter_async_context(server.listen(bridge, listener))
-        if args.parent:
+        if launched:
             discovery.tell_parent(connection)
         else:
             folder = stack.enter_context(discovery.published(connection))
             print(f"{connection.robot} is running. Its page:\n\n    {connection.page_url}\n\nCtrl-C quits.", flush=True)
-            if args.browser:
+            if open_page:
                 _open_browser(folder / "open.html", connection.page_url)
             if Keyboard.available():
                 stack.callback(asyncio.create_task(operate(bridge, stack.enter_context(Keyboard()))).cancel)

@@ -6,17 +6,18 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 
 from simrobot.errors import ConflictError, IncompatibleModelError, InvalidMessageError, ProtocolError, SimRobotError
-from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, TaskEntry
+from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, SceneEntry, TaskEntry
 from simrobot.importer import receive
 from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
-from simrobot.protocol.view import Catalog, CatalogRobot, Choice
+from simrobot.protocol.view import Catalog, CatalogRobot, CatalogScene, Choice
 from simrobot.robots import RobotOptions
 from simrobot_bridge.http.broker import route
 from simrobot_bridge.http.guard import TooLargeError, read_message
@@ -41,7 +42,8 @@ async def _catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
         )
         for _, robot in [*plugins.entries(ProfileEntry), *(plugins.entries(AdapterEntry) if native else [])]
     ]
-    return Catalog(robots=sorted(robots, key=lambda robot: robot.name))
+    scenes = [CatalogScene(name=scene.name, summary=scene.summary) for _, scene in plugins.entries(SceneEntry)]
+    return Catalog(robots=sorted(robots, key=lambda robot: robot.name), scenes=scenes)
 
 
 @route("POST", "/model")
@@ -53,8 +55,18 @@ async def _model(bridge: Bridge, request: web.BaseRequest) -> Answer:
     policy = old.policy if same and choice.controller == old.controller else None
     async with _loading():
         registry().robot(choice.robot)
-        await bridge.load(RobotOptions(choice.robot, choice.task, choice.controller, policy, cad=same and old.cad))
+        options = RobotOptions(choice.robot, choice.task, choice.controller, policy, cad=same and old.cad)
+        await bridge.load(replace(options, scene=_scene(bridge, choice.scene)))
     return bridge.runtime.describe()
+
+
+def _scene(bridge: Bridge, name: str | None) -> str | None:
+    """A request names no path. A scene file that the bridge was started with stays for as long as it is chosen."""
+    if name is None:
+        return None
+    if bridge.options.scene and name == bridge.runtime.describe().scene:
+        return bridge.options.scene
+    return registry().scene(name).name
 
 
 @route("POST", "/upload")

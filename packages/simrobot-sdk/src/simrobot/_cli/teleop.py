@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import argparse
 import shutil
 import time
 from contextlib import ExitStack, suppress
 
+import click
+
 from simrobot.errors import SimRobotError
 
 
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="simrobot teleop", description="Drive a running robot from the keyboard.")
-    parser.add_argument("--url", help="the bridge's address (default: SIMROBOT_URL, else the one running bridge)")
-    args = parser.parse_args(argv)
-
+@click.command()
+@click.option("--url", help="The bridge's address. Left out, it is SIMROBOT_URL, or else the one running bridge.")
+def teleop(url: str | None) -> None:
+    """Drive a running robot from the keyboard."""
     from simrobot._client.client import SimRobotClient
     from simrobot.manual.keyboard import Keyboard, key_help
     from simrobot.manual.steering import steer
@@ -22,7 +22,7 @@ def main(argv: list[str]) -> None:
 
     if not Keyboard.available():
         raise SimRobotError("teleop reads a terminal's keys; run it in the foreground of one.")
-    with SimRobotClient(args.url) as robot, Keyboard() as keyboard, robot.control(resume=True) as control:
+    with SimRobotClient(url) as robot, Keyboard() as keyboard, robot.control(resume=True) as control:
         descriptor = control.descriptor
         print(f"Driving {descriptor.profile_id}. Hold a key to move; Space lets go, Escape or Ctrl-C quits.")
         print(key_help(descriptor))

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 def launch(
     name: str | os.PathLike[str],
     *,
-    task: str | None = None,
+    scene: str | os.PathLike[str] | None = None,
+    task: str | os.PathLike[str] | None = None,
     controller: str | None = None,
     policy: str | os.PathLike[str] | None = None,
     cad: bool = False,
@@ -34,7 +35,15 @@ def launch(
     """
     if not entry_points(group="simrobot", name="bridge"):
         raise PluginError("launch needs the bridge; install packages/simrobot-bridge from a clone.")
-    options = {"task": task, "controller": controller, "policy": policy, "seed": seed, "backend": backend, "port": port}
+    options = {
+        "scene": scene,
+        "task": task,
+        "controller": controller,
+        "policy": policy,
+        "seed": seed,
+        "backend": backend,
+        "port": port,
+    }
     command = [sys.executable, "-P", "-m", "simrobot", "serve", f"--parent={os.getpid()}"]
     command += [f"--{option}={value}" for option, value in options.items() if value is not None]
     command += [f"--{flag}" for flag, on in {"cad": cad, "floating": floating, "lockstep": lockstep}.items() if on]

@@ -33,9 +33,18 @@ class MujocoAdapter:
     """
 
     def __init__(
-        self, profile: Profile, spec: mujoco.MjSpec, task: Task | None = None, task_name: str | None = None
+        self,
+        profile: Profile,
+        spec: mujoco.MjSpec,
+        task: Task | None = None,
+        task_name: str | None = None,
+        scene_name: str | None = None,
     ) -> None:
-        self.profile, self.spec, self.task, self._task_name = profile, spec, task, task_name
+        self.profile = profile
+        self.spec = spec
+        self.task = task
+        self._task_name = task_name
+        self._scene_name = scene_name
         if task:
             task.build(spec)
         try:
@@ -130,6 +139,7 @@ class MujocoAdapter:
             action_channels=profile.actions,
             observation_channels=[channel.bare() for channel in profile.observations],
             task_channels=[channel.bare() for channel in self.task.channels] if self.task else [],
+            scene=self._scene_name,
             task=self._task_name,
             cameras=profile.cameras,
             keys=[binding for binding in profile.keys if binding.channel in actions],

@@ -95,6 +95,7 @@ class Descriptor(Message):
     action_channels: list[ActionChannel]
     observation_channels: list[Channel]
     task_channels: list[Channel] = []
+    scene: Name | None = None
     task: Name | None = None
     controller: Name | None = None
     cameras: list[Camera] = []

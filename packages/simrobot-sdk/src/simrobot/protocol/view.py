@@ -124,9 +124,10 @@ class View(Message):
 
 
 class Choice(Message):
-    """A registered robot to serve."""
+    """A registered robot to serve. With no `scene`, it stands in its task's, or else in its own."""
 
     robot: Name
+    scene: Name | None = None
     task: Name | None = None
     controller: Name | None = None
 
@@ -138,7 +139,13 @@ class CatalogRobot(Message):
     controllers: list[Name]
 
 
+class CatalogScene(Message):
+    name: Name
+    summary: str
+
+
 class Catalog(Message):
-    """The registered robots that this bridge can serve."""
+    """The registered robots that this bridge can serve, and the scenes that any MuJoCo robot can stand in."""
 
     robots: list[CatalogRobot]
+    scenes: list[CatalogScene]
