@@ -12,7 +12,7 @@ PUSH = ["go2", "push", "--workers", "1", "--controller"]
 
 def test_a_report_has_its_table_controls_json_and_plot(tmp_path, capsys):
     files = ["--json", str(tmp_path / "r.json"), "--plot", str(tmp_path / "r.png")]
-    assert main([*PUSH, "statue", "--impulses", "5", "60", "--random", "2", "--payload", "1", *files]) == 0
+    assert main([*PUSH, "statue", "--impulses", "5", "60", "--random", "2", "--payload", "1", *files]) == 1
     printed = capsys.readouterr().out
     assert "both     all         1/4" in printed
     assert "no push: FAILED (walk: ended 0.50 m/s off the command)" in printed
@@ -45,8 +45,7 @@ def test_a_wrong_controller_is_one_message(arguments, message, capsys):
 
 @pytest.mark.parametrize("flags", ["--impulses nan", "--delay 20", "--random 0", "--seed -1", "--plot a.txt"])
 def test_bad_flags_are_refused(flags, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main([*PUSH, "mpc", *flags.split()])
+    assert main([*PUSH, "mpc", *flags.split()]) == 2
     assert flags.split()[0] in capsys.readouterr().err.splitlines()[-1]
 
 

@@ -54,7 +54,7 @@ def test_a_third_party_s_controller_is_benchmarked_and_its_nan_is_reported(insta
     install_plugin("nervous_go2", PLUGIN)
     flags = f"go2 push --controller nervous --impulses 5 60 --random 2 --workers 2 --json {tmp_path / 'r.json'}"
     done = subprocess.run([sys.executable, "-m", "simrobot", *flags.split()], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 1, done.stderr
     assert "2 of the trials failed because the controller returned NaN" in done.stdout
     outcomes = json.loads((tmp_path / "r.json").read_text())["outcomes"]
     assert [outcome["passed"] for outcome in outcomes] == [True, False, False, False]

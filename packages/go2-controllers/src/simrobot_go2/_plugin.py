@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from simrobot.commands import command_entry
 from simrobot.hooks import CommandEntry, ControllerEntry, ProfileEntry, hookimpl, lazy
 
 SIMROBOT_HOOK_VERSION = 1
@@ -36,4 +37,4 @@ def simrobot_controllers() -> list[ControllerEntry]:
 
 @hookimpl
 def simrobot_commands() -> list[CommandEntry]:
-    return [CommandEntry("go2", "Benchmark, film and train the Go2's controllers", lazy("simrobot_go2.cli.main:main"))]
+    return [command_entry("go2", "Benchmark, film and train the Go2's controllers", "simrobot_go2.cli.main:go2")]

@@ -2,61 +2,66 @@
 
 from __future__ import annotations
 
-import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import click
+
+from simrobot.commands import FILE
 from simrobot.errors import SimRobotError
-from simrobot_go2.arguments import add_setup_flags, read_setup, within
+from simrobot.files import write_new, write_output
+from simrobot_go2.cli import options
+
+if TYPE_CHECKING:
+    from simrobot_go2.simulation import Setup
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
+_OPTIONAL_COUNT: dict[str, Any] = {"is_flag": False, "flag_value": 96, "metavar": "[N]"}
 
 
-def main(argv: list[str]) -> int:
-    args = _parse(argv)
-    from simrobot.files import check_new, write_new
+@click.command(cls=options.ListCommand)
+@options.setup_options
+@options.seed_option
+@click.option(
+    "--impulses", type=options.Number(0, 1000), multiple=True, metavar="NS...", help="In N·s.  [default: 10 20 30]"
+)
+@click.option(
+    "--random",
+    type=click.IntRange(1, 10_000),
+    help="N trials of each impulse (96), at random angles and instants.",
+    **_OPTIONAL_COUNT,
+)
+@click.option(
+    "--sweep",
+    type=click.IntRange(16, 10_000),
+    help="Find the impulse that is recovered half the time, in N random trials (96).",
+    **_OPTIONAL_COUNT,
+)
+@options.json_option
+@click.option("--plot", type=FILE, help=f"Draw a polar plot: {', '.join(_PLOT_FORMATS)}.")
+@options.worker_options
+def push(setup: Setup, json_file: Path | None, plot: Path | None, **choices: Any) -> int:
+    """Push a Go2 controller and count its recoveries: 72 standard trials, unless told otherwise.
+
+    The exit status is 1 if a control fails, because the table then does not measure recovery.
+    """
+    if choices["sweep"] and (choices["impulses"] or choices["random"]):
+        raise click.UsageError("--sweep chooses its own trials; leave out --impulses and --random.")
+    if plot and plot.suffix.lower() not in _PLOT_FORMATS:
+        raise click.UsageError(f"--plot needs a name that ends in one of {', '.join(_PLOT_FORMATS)}.")
+    options.check_outputs(json_file, plot)
     from simrobot_go2.push.benchmark import run_benchmark
     from simrobot_go2.push.report import format_report
 
-    for path in filter(None, (args.json, args.plot)):
-        check_new(path)
-    if args.plot:
+    if plot:
         try:
             from simrobot_go2.push.plot import draw
         except ModuleNotFoundError as error:
             raise SimRobotError(f"--plot needs {error.name}; install this package's extra [plot].") from None
-    choice = {name: getattr(args, name) for name in ("impulses", "random", "sweep", "seed", "workers", "scheduler")}
-    report = run_benchmark(read_setup(args), **choice)
-    print(format_report(report))
-    if args.json:
-        write_new(args.json, report.model_dump_json(indent=1).encode())
-    if args.plot:
-        write_new(args.plot, draw(report, args.plot.suffix.lower()))
-    return 0 if report.controls.solver_converged else 1
-
-
-def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="simrobot go2 push",
-        description="Push a Go2 controller and count its recoveries: 72 standard trials, unless told otherwise.",
-    )
-    add_setup_flags(parser)
-    parser.add_argument("--impulses", type=within(float, 0, 1000), nargs="+", metavar="NS", help="default: 10 20 30")
-    protocol, count = parser.add_mutually_exclusive_group(), {"nargs": "?", "const": 96, "metavar": "N"}
-    for flag, least, purpose in (
-        ("--random", 1, "N trials of each impulse, at random angles and instants"),
-        ("--sweep", 16, "find the impulse recovered half the time, in N random trials"),
-    ):
-        protocol.add_argument(flag, type=within(int, least, 10_000), help=f"{purpose} (default 96)", **count)  # type: ignore[arg-type]
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write every trial and control to a new file")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help=f"draw a polar plot: {', '.join(_PLOT_FORMATS)}")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--workers", type=within(int, 1, 1024), metavar="N", help="processes (default: every core)")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
-    args = parser.parse_args(argv)
-    if args.sweep and args.impulses:
-        parser.error("--sweep chooses its own impulses; leave out --impulses")
-    if args.plot and args.plot.suffix.lower() not in _PLOT_FORMATS:
-        parser.error(f"--plot needs a name that ends in one of {', '.join(_PLOT_FORMATS)}")
-    if args.plot and args.json and args.plot.resolve() == args.json.resolve():
-        parser.error("--json and --plot need different files")
-    return args
+    report = run_benchmark(setup, **choices)
+    options.show(format_report(report), json_file)
+    if json_file:
+        write_output(json_file, report.model_dump_json(indent=1).encode())
+    if plot:
+        write_new(plot, draw(report, plot.suffix.lower()))
+    return 0 if report.controls.solver_converged and report.controls.no_push_passed else 1

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import argparse
 import math
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simrobot_go2.arguments import add_setup_flags, read_setup, within
+import click
+
+from simrobot.commands import FILE
+from simrobot_go2.cli import options
 
 if TYPE_CHECKING:
     import mujoco
@@ -31,25 +33,30 @@ DURATION = 20.0  # s
 _ARROW_SHOWN = 0.4  # s
 
 
-def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="simrobot go2 video",
-        description="Film a controller as it stands, trots, walks, is pushed three times, turns and stops.",
-    )
-    add_setup_flags(parser)
-    parser.add_argument("--output", type=Path, metavar="FILE", help="a new MP4 file (default: go2-CONTROLLER.mp4)")
-    push = {"type": within(float, 0, 1000), "default": [20.0, 25.0, 30.0], "metavar": "NS"}
-    parser.add_argument("--impulses", nargs=len(PUSHES), help="of the pushes (default: 20 25 30)", **push)  # type: ignore[arg-type]
-    parser.add_argument("--duration", type=within(float, 0.1, 600), default=DURATION, metavar="SECONDS")
-    parser.add_argument("--size", type=within(int, 16, 4096), nargs=2, default=[640, 360], metavar=("WIDTH", "HEIGHT"))
-    parser.add_argument("--cad", action="store_true", help="show Unitree's meshes")
-    args = parser.parse_args(argv)
-    if any(side % 2 for side in args.size):
-        parser.error("--size needs even numbers")
-    path = args.output or Path(f"go2-{args.controller}.mp4")
-    fell_at = film(read_setup(args), path, args.impulses, args.duration, args.size, cad=args.cad, seed=args.seed)
+@click.command()
+@options.setup_options
+@options.seed_option
+@click.option("--output", type=FILE, help="A new MP4 file.  [default: go2-CONTROLLER.mp4]")
+@click.option("--impulses", type=options.Number(0, 1000), nargs=len(PUSHES), default=(20, 25, 30), help="In N·s.")
+@click.option("--duration", type=options.Number(0.1, 600), default=DURATION, metavar="SECONDS")
+@click.option("--size", type=click.IntRange(16, 4096), nargs=2, default=(640, 360), metavar="WIDTH HEIGHT")
+@click.option("--cad", is_flag=True, help="Show Unitree's meshes.")
+def video(
+    setup: Setup,
+    seed: int,
+    output: Path | None,
+    impulses: Sequence[float],
+    duration: float,
+    size: Sequence[int],
+    cad: bool,
+) -> None:
+    """Film a controller as it stands, trots, walks, is pushed three times, turns and stops."""
+    if any(side % 2 for side in size):
+        raise click.UsageError("--size needs even numbers.")
+    path = output or Path(f"go2-{setup.controller}.mp4")
+    options.check_outputs(path)
+    fell_at = film(setup, path, impulses, duration, size, cad=cad, seed=seed)
     print(f"Wrote {path}." + (f" The robot fell at {fell_at:.1f} s." if fell_at else ""))
-    return 0
 
 
 def film(

@@ -1,40 +1,48 @@
 """`simrobot go2 walk`."""
 
-import argparse
-import math
+from __future__ import annotations
 
-from simrobot_go2.arguments import add_setup_flags, read_setup
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from simrobot_go2.cli import options
+
+if TYPE_CHECKING:
+    from simrobot_go2.simulation import Setup
+    from simrobot_go2.walking import Twist
 
 COMMANDS = ((0.5, 0.0, 0.0), (1.0, 0.0, 0.0), (1.5, 0.0, 0.0), (-0.5, 0.0, 0.0), (0.0, 0.4, 0.0), (0.0, 0.0, 1.5))
 
 
-def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="simrobot go2 walk", description="Measure a controller's tracking, foot slip and cost of transport."
-    )
-    add_setup_flags(parser)
-    parser.add_argument(
-        "--command",
-        type=float,
-        nargs=3,
-        action="append",
-        metavar=("X", "Y", "THETA"),
-        help="m/s, m/s and rad/s; may be repeated (default: six commands and a standstill)",
-    )
-    args = parser.parse_args(argv)
+@click.command()
+@options.setup_options
+@options.seed_option
+@click.option(
+    "--command",
+    "commands",
+    type=float,
+    nargs=3,
+    multiple=True,
+    metavar="X Y THETA",
+    help="In m/s, m/s and rad/s; may be repeated.  [default: six commands and a standstill]",
+)
+def walk(setup: Setup, seed: int, commands: Sequence[Twist]) -> None:
+    """Measure a controller's tracking, foot slip and cost of transport."""
     from simrobot.channels import check_action
     from simrobot.profile import Profile
     from simrobot_go2.plant import PROFILE
     from simrobot_go2.walking import measure_walk
 
     channels = Profile.load(PROFILE).commands[:3]
-    for command in args.command or []:
+    for command in commands:
         check_action(channels, {channel.id: value for channel, value in zip(channels, command, strict=True)})
-    setup = read_setup(args)
     setup.make_controller()  # A wrong name or policy is refused before the table starts.
     print(f"{'command':<18}{'measured':<24}{'error':>7}{'slip m/s':>10}{'CoT':>7}{'tilt °':>8}{'handovers':>11}")
-    for command in args.command or [(0.0, 0.0, 0.0), *COMMANDS]:
-        walk = measure_walk(setup, (command[0], command[1], command[2]), seed=args.seed)
+    for command in commands or [(0.0, 0.0, 0.0), *COMMANDS]:
+        walk = measure_walk(setup, command, seed=seed)
         asked = "".join(f"{part:<6g}" for part in command)
         measured = "fell" if walk.fell else "".join(f"{part:<z8.3f}" for part in walk.velocity)
         cells = (
@@ -47,4 +55,3 @@ def main(argv: list[str]) -> int:
             ("-" if math.isnan(value) else format(value, form)).rjust(room) for value, room, form in cells
         )
         print(f"{asked}{measured:<24}{figures}{walk.handovers:>11}", flush=True)
-    return 0
