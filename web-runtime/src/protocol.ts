@@ -423,6 +423,9 @@ export interface Step {
   op: "step";
   request: StepRequest;
 }
+/**
+ * With no `substeps`, it is one control step of `rate` a second (30 if left out), as `simrobot.timing` counts.
+ */
 export interface StepRequest {
   sessionId: string;
   modelEpoch: number;
@@ -432,7 +435,8 @@ export interface StepRequest {
   values: {
     [k: string]: number;
   };
-  substeps: number;
+  substeps?: number | null;
+  rate?: number | null;
 }
 /**
  * Gives the new epoch's first `Observation`. The operator's reset has no lease.

@@ -125,10 +125,10 @@ test("a Stop that crosses the release is not undone", async () => {
   expect(ops()).toEqual(["claim", "act", "release"]);
 });
 
-test("in lockstep each action is a step of a thirtieth of a second", async () => {
+test("in lockstep each action is a step whose length the runtime chooses", async () => {
   const { calls, hold } = rig({}, { lockstep: true });
   await hold(["KeyW"], 100);
-  expect(calls[1]).toMatchObject({ op: "step", request: { substeps: 20 } });
+  expect(calls[1]).toEqual({ op: "step", request: expect.not.objectContaining({ substeps: expect.anything() }) });
 });
 
 test("a key that is still down after a Stop starts nothing until it is pressed again", async () => {

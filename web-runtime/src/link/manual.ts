@@ -126,10 +126,9 @@ export class ManualControl {
   }
 
   private async lease(descriptor: Descriptor, { sessionId, modelEpoch }: Status): Promise<void> {
-    const { modelFingerprint, actionChannels, timestep, capabilities } = descriptor;
+    const { modelFingerprint, actionChannels, capabilities } = descriptor;
     const request = { sessionId, modelEpoch, modelFingerprint };
     const identity = await this.backend.call({ op: "claim", owner: "manual", request });
-    const substeps = Math.max(1, Math.round(PERIOD / 1000 / timestep));
     let held = this.unpark(descriptor, modelEpoch) ?? this.view?.targets ?? {};
     let anchor = this.view?.observation.values ?? {};
     let places = this.view?.xpos ?? [];
@@ -151,7 +150,7 @@ export class ManualControl {
       for (const { id, stop } of actionChannels) if (stop === "hold") this.sliders.delete(id);
       const action = { ...identity, protocolVersion: 1 as const, actionSeq, values };
       const result = capabilities.lockstep
-        ? (await this.backend.call({ op: "step", request: { ...action, substeps } })).result
+        ? (await this.backend.call({ op: "step", request: action })).result
         : await this.backend.call({ op: "act", action });
       held = result.values;
       due = Math.max(due + PERIOD, performance.now());

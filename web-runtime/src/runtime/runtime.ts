@@ -185,15 +185,16 @@ export class Runtime {
       throw new RuntimeError("UNSUPPORTED", message);
     }
     if (this.stepping) throw new RuntimeError("CONFLICT", "The last step is still running; wait for its answer.");
+    const substeps = this.simulation.substeps(request);
     this.simulation.apply(this.admit(now, request));
     this.applied = request.actionSeq;
-    return this.runStep(request);
+    return this.runStep(request, substeps);
   }
 
-  private async runStep(request: StepRequest): Promise<StepResult> {
+  private async runStep(request: StepRequest, substeps: number): Promise<StepResult> {
     const stepping: typeof this.stepping = (this.stepping = {});
     try {
-      for (let left = request.substeps; ;) {
+      for (let left = substeps; ;) {
         const outcome = this.perform((now) => {
           this.ownership.check(now, { ...request, actionSeq: Infinity });
           const { done, blocked } = this.advance(left);

@@ -1,9 +1,10 @@
 /** A robot's time, targets and pushes, with the descriptor's controller in the physics loop if it has one. */
 import { RuntimeError, type Values } from "../link/backend";
-import type { Descriptor, Push } from "../protocol";
+import type { Descriptor, Push, StepRequest } from "../protocol";
 import { Cadence } from "./cadence";
 import { atRest, checkAction, clamp, toValues, toVector, type Vector } from "./interpreter";
 import type { Physics } from "./physics";
+import { substepsAt } from "./timing";
 
 /** A controller that is handed its memory, so that an answer which is thrown away leaves no trace. */
 export interface Controller {
@@ -32,6 +33,19 @@ export class Simulation {
 
   get time(): number {
     return this.steps * this.descriptor.timestep;
+  }
+
+  /** How many physics steps the request asks for, from now. */
+  substeps({ substeps, rate }: StepRequest): number {
+    const { timestep } = this.descriptor;
+    if (substeps && rate) {
+      throw new RuntimeError("INVALID_MESSAGE", "A step has both substeps and a rate; give one of them.");
+    }
+    if (rate && rate * timestep > 1 + 1e-9) {
+      const most = Number((1 / timestep).toPrecision(6));
+      throw new RuntimeError("UNSUPPORTED", `The model's time step allows ${most} steps a second; lower the rate.`);
+    }
+    return substeps ?? substepsAt(this.time, timestep, rate ?? undefined);
   }
 
   validate(values: Values): Vector {

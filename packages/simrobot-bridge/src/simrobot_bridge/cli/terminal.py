@@ -109,7 +109,7 @@ async def _drive(bridge: Bridge, keyboard: Keyboard, parked: _Parked | None) -> 
             values, sequence = steer(descriptor, held, values, 1 / CONTROL_RATE), sequence + 1
             action: dict[str, Any] = dict(identity, protocol_version=1, action_seq=sequence, values=values)
             if descriptor.capabilities.lockstep:
-                await runtime.call(calls.Step(request=StepRequest(**action, substeps=descriptor.control_substeps)))
+                await runtime.call(calls.Step(request=StepRequest(**action)))
             else:
                 await runtime.call(calls.Act(action=Action(**action)))
             await asyncio.sleep(1 / CONTROL_RATE)

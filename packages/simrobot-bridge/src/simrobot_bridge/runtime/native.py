@@ -175,13 +175,14 @@ class NativeRuntime:
             raise UnsupportedError("This bridge runs in real time; serve the robot with --lockstep to step it.")
         if self._stepping:
             raise ConflictError("The last step is still running; wait for its answer.")
-        self._apply(request, self._admit(now, request), min(request.substeps, self._burst))
+        substeps = self.simulation.substeps(request)
+        self._apply(request, self._admit(now, request), min(substeps, self._burst))
         self._stepping = True
         try:
-            for done in range(self._burst, request.substeps, self._burst):
+            for done in range(self._burst, substeps, self._burst):
                 await asyncio.sleep(0)
                 self.ownership.holding(time.monotonic(), request.lease_id)
-                self.simulation.step(min(self._burst, request.substeps - done))
+                self.simulation.step(min(self._burst, substeps - done))
         finally:
             self._stepping = False
         return StepResult(result=self._result(request), observation=self.observe())

@@ -11,9 +11,10 @@ from simrobot.adapter import Vector
 from simrobot.channels import at_rest, check_action, to_values, to_vector
 from simrobot.errors import InvalidMessageError, SimRobotError, UnsupportedError
 from simrobot.hooks import lazy
-from simrobot.protocol import Values
+from simrobot.protocol import StepRequest, Values
 from simrobot.protocol.calls import Push
 from simrobot.robots import World
+from simrobot.timing import CONTROL_RATE, substeps_at
 
 T = TypeVar("T")
 
@@ -46,6 +47,15 @@ class Simulation:
     @property
     def time(self) -> float:
         return self.steps * self.descriptor.timestep
+
+    def substeps(self, request: StepRequest) -> int:
+        """How many physics steps the request asks for, from now."""
+        timestep = self.descriptor.timestep
+        if request.substeps and request.rate:
+            raise InvalidMessageError("A step has both substeps and a rate; give one of them.")
+        if request.rate and request.rate * timestep > 1 + 1e-9:
+            raise UnsupportedError(f"The model's time step allows {1 / timestep:g} steps a second; lower the rate.")
+        return request.substeps or substeps_at(self.time, timestep, request.rate or CONTROL_RATE)
 
     def validate(self, values: Values) -> Vector:
         channels = self.descriptor.action_channels

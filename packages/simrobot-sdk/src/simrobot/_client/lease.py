@@ -32,6 +32,7 @@ from simrobot.protocol import (
     Values,
 )
 from simrobot.protocol.wire import validate
+from simrobot.timing import CONTROL_RATE, substeps_of
 
 T = TypeVar("T")
 
@@ -72,10 +73,24 @@ class Control:
             return self.step(values).result.values
         return self._submit(values, self._act).values
 
-    def step(self, values: Mapping[str, SupportsFloat], substeps: int | None = None) -> StepResult:
-        """In lockstep: apply the action, and advance by `substeps` time steps (default: 1/30 s)."""
-        count = self.descriptor.control_substeps if substeps is None else _integer("substeps", substeps)
-        return self._submit(values, lambda action: self._step(action, count))
+    def step(
+        self, values: Mapping[str, SupportsFloat], substeps: int | None = None, *, rate: float | None = None
+    ) -> StepResult:
+        """In lockstep: apply an action, advance the simulation, and return the accepted targets and the observation.
+
+        Args:
+            values: As for `act`.
+            substeps: How many physics steps to take. Left out, it is as many as keep n steps at n/`rate` s.
+            rate: Steps a second, 30 if left out.
+
+        Raises:
+            UnsupportedError: The bridge runs in real time, or the model's time step is too long for `rate`.
+        """
+        length = {
+            "substeps": None if substeps is None else _integer("substeps", substeps),
+            "rate": None if rate is None else _number("rate", rate),
+        }
+        return self._submit(values, lambda action: self._step(action | length))
 
     def reset(self, seed: int | None = None) -> Observation:
         """Start a new epoch, paused. That ends the lease; with `resume`, the next action claims another."""
@@ -172,8 +187,9 @@ class Control:
         self.targets = dict(result.values)
         return result
 
-    def _step(self, action: dict[str, object], substeps: int) -> StepResult:
-        request = validate(StepRequest, action | {"substeps": substeps})
+    def _step(self, action: dict[str, object]) -> StepResult:
+        request = validate(StepRequest, action)
+        substeps = request.substeps or substeps_of(0, self.descriptor.timestep, request.rate or CONTROL_RATE)
         content = self._http.send("POST", "/step", request, self._identity.lease_id, patience=1 + substeps / 1000)
         step = self._http.read(StepResult, content)
         self.targets = dict(step.result.values)

@@ -15,6 +15,7 @@ from simrobot.mujoco.interpreter import ActionMap, SensorMap, find
 from simrobot.profile import Profile
 from simrobot.protocol import Capabilities, Descriptor
 from simrobot.task import Task
+from simrobot.timing import usable_timestep
 
 STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 DIVERGED = "The physics diverged. Reset; if it recurs, shorten the time step or lower the gains."
@@ -47,6 +48,7 @@ class MujocoAdapter:
         self._scene_name = scene_name
         if task:
             task.build(spec)
+        spec.option.timestep = usable_timestep(spec.option.timestep)
         try:
             self.model = spec.compile()
         except ValueError as error:

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from simrobot.errors import ErrorCode, ProtocolError
 from simrobot.protocol.wire import Count, Message, Name, Version1
+from simrobot.timing import CONTROL_RATE as CONTROL_RATE
 
 API = "/api/control/v1"
 SOCKET = "/ws/control/v1"
 LEASE_HEADER = "X-Control-Lease"
-CONTROL_RATE = 30  # Hz: LeRobot's, the tasks' and manual control's
 LEASE_TIMEOUT = 0.5  # s without a valid action
 LOCKSTEP_LEASE_TIMEOUT = 60.0  # s; in lockstep nothing moves by itself
 MAX_SUBSTEPS = 10_000
@@ -150,7 +150,10 @@ class Observation(Epoch):
 
 
 class StepRequest(Action):
-    substeps: Annotated[int, Field(ge=1, le=MAX_SUBSTEPS)]
+    """With no `substeps`, it is one control step of `rate` a second (30 if left out), as `simrobot.timing` counts."""
+
+    substeps: Annotated[int, Field(ge=1, le=MAX_SUBSTEPS)] | None = None
+    rate: Annotated[float, Field(ge=1)] | None = None
 
 
 class StepResult(Message):
