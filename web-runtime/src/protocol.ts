@@ -127,10 +127,14 @@ export interface SensedChannel {
   terms: SensorTerm[];
   offset: number;
 }
+/**
+ * With a `step`, the sensor is read as an encoder reads it: to the nearest multiple of that.
+ */
 export interface SensorTerm {
   sensor: string;
   index: number;
   gain: number;
+  step: number;
 }
 /**
  * Pictures give the body this colour while the observation channel is above one half.
@@ -740,4 +744,16 @@ export interface TaskState {
   reward: number;
   success: boolean;
   observation: Observation;
+}
+/**
+ * A profile file for a registered robot with other `parameters`, such as the servo figures of one real arm.
+ *
+ * It needs no model file, and keeps the robot's id, tasks and scene. Parameters that it leaves out stay as they are.
+ */
+export interface Variant {
+  formatVersion: 1;
+  extends: string;
+  parameters: {
+    [k: string]: JsonValue;
+  };
 }

@@ -1,9 +1,10 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import simrobot
-from simrobot.hooks import CommandEntry, ControllerEntry, hookimpl
+from simrobot.hooks import CommandEntry, ControllerEntry, ProfileEntry, TaskEntry, hookimpl
 from simrobot.plugins import Registry
 
 
@@ -45,3 +46,16 @@ def test_a_plugin_that_breaks_the_contract_offers_nothing(plugin, told):
     with pytest.raises(Exception, match=told):
         registry.register(plugin, "odd")
     assert registry.offers == {}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_robot_that_gives_way_leaves_with_its_tasks(order):
+    ours, theirs = (ProfileEntry("arm", "", Path(), dict, gives_way=flag) for flag in (True, False))
+    tasks = hookimpl(lambda: [TaskEntry("reach", "", "arm", dict)])
+    plugins = [offering("simrobot_profiles", ours, simrobot_tasks=tasks), offering("simrobot_profiles", theirs)]
+    registry = Registry()
+    for index, plugin in enumerate(plugins[::order]):
+        registry.register(plugin, str(index))
+    assert registry.robot("arm") is theirs
+    assert registry.entries(TaskEntry) == []
+    assert registry.clashes() == []

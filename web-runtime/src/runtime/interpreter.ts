@@ -7,17 +7,23 @@ import type { ActionChannel, Channel, Profile, SensedChannel } from "../protocol
 
 export type Vector = number[];
 export type Affine = (x: ArrayLike<number>) => Vector;
-type Term = readonly [column: number, gain: number];
+type Term = readonly [column: number, gain: number, step?: number];
+
+/** What an encoder with this step reads. */
+function read(value: number, step = 0): number {
+  return step ? Math.floor(value / step + 0.5) * step : value;
+}
 
 /** y = offset + Σ gain × x[column], summed in Python's order, so that the two agree to the last bit. */
 function affine(rows: Term[][], offsets: number[] = []): Affine {
-  return (x) => rows.map((row, i) => row.reduce((sum, [at, gain]) => sum + x[at]! * gain, 0) + (offsets[i] ?? 0));
+  return (x) =>
+    rows.map((row, i) => row.reduce((sum, [at, gain, step]) => sum + read(x[at]!, step) * gain, 0) + (offsets[i] ?? 0));
 }
 
 /** From `sensordata` to channel values. `address` gives a sensor's place in it. */
 export function sensorMap(channels: SensedChannel[], address: (sensor: string) => number): Affine {
   return affine(
-    channels.map(({ terms }) => terms.map(({ sensor, index, gain }) => [address(sensor) + index, gain])),
+    channels.map(({ terms }) => terms.map(({ sensor, index, gain, step }) => [address(sensor) + index, gain, step])),
     channels.map(({ offset }) => offset),
   );
 }

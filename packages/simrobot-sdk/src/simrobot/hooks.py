@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from simrobot.adapter import Adapter
     from simrobot.controller import Controller
+    from simrobot.profile import Profile
     from simrobot.scene import Scene
     from simrobot.task import Task
 
@@ -51,6 +52,12 @@ class ProfileEntry(Entry):
     """Swaps the makers' meshes into a built model, for looks only."""
     scene: str | None = None
     """The scene that it stands in when neither the user nor the task names one."""
+    vary: Callable[[Profile], tuple[Profile, mujoco.MjSpec]] | None = None
+    """Takes the profile with a user's `parameters` in it, and makes that robot. A file can then extend this one."""
+    verify: Callable[[Profile, mujoco.MjSpec], None] | None = None
+    """Raises `IncompatibleModelError` if an export of this robot was edited, so that it is this robot no longer."""
+    gives_way: bool = False
+    """Whether another plugin's robot of this name replaces this one and its tasks, where it would otherwise clash."""
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,20 @@ class Registry:
                 raise PluginError(f"its {hook} must return a list of simrobot.hooks.{kind.__name__}")
             offers += entries
         self.offers[name] = offers
+        self._give_way()
+
+    def _give_way(self) -> None:
+        """Withdraw a robot that `gives_way`, and its tasks, as far as another plugin has taken their names."""
+        for plugin, robot in self.entries(ProfileEntry):
+            if not robot.gives_way:
+                continue
+            taken = {(_kind(entry), entry.name) for other, entry in self.entries(Entry) if other != plugin}
+            tasks = [task for owner, task in self.entries(TaskEntry, robot.name) if owner == plugin]
+            if ("robot", robot.name) in taken:
+                withdrawn = [robot, *tasks]
+            else:
+                withdrawn = [task for task in tasks if (_kind(task), task.name) in taken]
+            self.offers[plugin] = [entry for entry in self.offers[plugin] if entry not in withdrawn]
 
     def load_installed(self) -> None:
         for point in entry_points(group="simrobot"):

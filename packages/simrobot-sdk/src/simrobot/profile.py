@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -49,9 +50,12 @@ class Saturation(Message):
 
 
 class SensorTerm(Message):
+    """With a `step`, the sensor is read as an encoder reads it: to the nearest multiple of that."""
+
     sensor: Name
     index: Count = 0
     gain: float = 1
+    step: Annotated[float, Field(ge=0)] = 0
 
 
 class SensedChannel(Channel):
@@ -169,6 +173,50 @@ class Profile(Message):
             return parse(cls, text)
         except InvalidMessageError as error:
             raise IncompatibleModelError(f"{source} is not a valid profile. {error}") from None
+
+
+class Variant(Message):
+    """A profile file for a registered robot with other `parameters`, such as the servo figures of one real arm.
+
+    It needs no model file, and keeps the robot's id, tasks and scene. Parameters that it leaves out stay as they are.
+    """
+
+    format_version: Version1
+    extends: Name
+    parameters: dict[str, JsonValue] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> Variant | None:
+        """Return the variant in a file, or None if the file is anything but JSON with the key `extends`.
+
+        Raises:
+            IncompatibleModelError: It has that key, and is not valid.
+        """
+        try:
+            with path.open("rb") as file:
+                text = file.read(MAX_PROFILE_BYTES)
+            document = json.loads(text)
+        except (OSError, ValueError, RecursionError):
+            return None  # The importer explains what is wrong with it.
+        if not (isinstance(document, dict) and "extends" in document):
+            return None
+        try:
+            return parse(cls, text)
+        except InvalidMessageError as error:
+            raise IncompatibleModelError(f"{path} is not a valid profile. {error}") from None
+
+    def apply(self, profile: Profile) -> Profile:
+        """The robot's profile with these parameters laid over its own."""
+        return profile.model_copy(update={"parameters": _merged(profile.parameters, self.parameters)})
+
+
+def _merged(old: dict[str, JsonValue], new: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    merged = old | new
+    for key in old.keys() & new.keys():
+        before, after = old[key], new[key]
+        if isinstance(before, dict) and isinstance(after, dict):
+            merged[key] = _merged(before, after)
+    return merged
 
 
 def _distinct(kind: str, names: Iterable[str]) -> set[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simrobot.controller import make_controller
-from simrobot.errors import PluginError, UnsupportedError
+from simrobot.errors import IncompatibleModelError, InvalidMessageError, PluginError, UnsupportedError
 from simrobot.hooks import AdapterEntry, ProfileEntry, lazy
 from simrobot.plugins import registry
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from simrobot.adapter import Adapter
     from simrobot.controller import Controller
     from simrobot.mujoco.adapter import MujocoAdapter
-    from simrobot.profile import Profile
+    from simrobot.profile import Profile, Variant
     from simrobot.scene import Scene
     from simrobot.task import Task
 
@@ -30,7 +30,7 @@ class RobotOptions:
     """What to simulate, by names and paths, as a user gives them."""
 
     name: str
-    """A registered robot, or the path of an MJCF, URDF or profile JSON file."""
+    """A registered robot, or the path of an MJCF, URDF or profile JSON file, which may extend a registered robot."""
     task: str | None = None
     """A task of this robot."""
     controller: str | None = None
@@ -117,13 +117,15 @@ def open_robot(options: RobotOptions) -> World:
     """
     if options.policy and not options.controller:
         raise UnsupportedError("--policy needs the --controller that is to run it.")
-    entry = None if options.is_file else registry().robot(options.name)
+    variant = _read_variant(options)
+    name = variant.extends if variant else options.name
+    entry = None if options.is_file and not variant else registry().robot(name)
     if isinstance(entry, AdapterEntry):
-        if options != RobotOptions(options.name):
+        if options != RobotOptions(name):
             raise _not_mujoco(options)
         return World(entry.make(), None)
-    profile, spec = _load(options, entry)
-    task = registry().task(profile.id, options.task).make() if options.task else None
+    profile, spec = _load(options, entry, variant)
+    task = _task(profile, options, is_registered=bool(entry)) if options.task else None
     scene_name = options.scene or (task and task.scene) or (entry and entry.scene) or None
     scene = registry().scene(scene_name).make() if scene_name else None
     controller = None
@@ -132,7 +134,7 @@ def open_robot(options: RobotOptions) -> World:
         controller = make_controller(profile.id, options.controller, **settings)
     names = Names(Path(scene_name).name if scene_name else None, options.task, options.controller or "")
     world = compose(profile, spec, scene=scene, task=task, controller=controller, names=names)
-    return replace(world, posable=options.is_file)
+    return replace(world, posable=entry is None)
 
 
 def open_physics(options: RobotOptions) -> MujocoAdapter:
@@ -143,7 +145,27 @@ def open_physics(options: RobotOptions) -> MujocoAdapter:
     return physics
 
 
-def _load(options: RobotOptions, entry: ProfileEntry | None) -> tuple[Profile, mujoco.MjSpec]:
+def _read_variant(options: RobotOptions) -> Variant | None:
+    from simrobot.profile import Variant
+
+    path = Path(options.name)
+    return Variant.read(path) if path.suffix.lower() == ".json" else None
+
+
+def _task(profile: Profile, options: RobotOptions, *, is_registered: bool) -> Task:
+    entry = registry().task(profile.id, str(options.task))
+    # A user's own model may share its id with a robot that gives way, and have none of what that robot's tasks use.
+    if not is_registered and not any(arm.gripper for arm in profile.arms):
+        for plugin, robot in registry().entries(ProfileEntry):
+            if robot.gives_way and robot.name == profile.id and entry in registry().offers[plugin]:
+                raise IncompatibleModelError(
+                    f"The task {entry.name!r} needs an arm with a gripper, and {options.name} declares none; "
+                    f'add "arms" to it, or use the built-in {profile.id}.'
+                )
+    return entry.make()
+
+
+def _load(options: RobotOptions, entry: ProfileEntry | None, variant: Variant | None) -> tuple[Profile, mujoco.MjSpec]:
     if options.cad and not (entry and entry.cad):
         raise UnsupportedError(f"{options.name} has no other meshes to swap in; leave out --cad.")
     if options.floating and entry:
@@ -157,9 +179,18 @@ def _load(options: RobotOptions, entry: ProfileEntry | None) -> tuple[Profile, m
     if entry is None:
         profile, spec = lazy("simrobot.importer:load")(Path(options.name), floating=options.floating)
         return profile, spec
-    profile, spec = Profile.load(entry.document), entry.build()
+    profile = Profile.load(entry.document)
     if profile.id != entry.name:  # Its tasks and controllers would not be found.
         raise PluginError(f"{entry.document} has the id {profile.id!r}; set it to {entry.name!r}, as registered.")
+    if variant is None:
+        spec = entry.build()
+    elif entry.vary is None:
+        raise UnsupportedError(f"{options.name} extends {entry.name}, which has no parameters to change.")
+    else:
+        try:
+            profile, spec = entry.vary(variant.apply(profile))
+        except InvalidMessageError as error:
+            raise IncompatibleModelError(f"{options.name} has wrong parameters for {entry.name}. {error}") from None
     if options.cad and entry.cad:
         entry.cad(spec)
     return profile, spec

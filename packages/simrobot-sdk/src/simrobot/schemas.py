@@ -25,7 +25,11 @@ def documents() -> dict[str, str]:
     """Each schema's text, by file name."""
     models = _models(protocol, calls, messages, tab, view, profile)
     _, wire = models_json_schema([(model, "validation") for model in models], title="simrobot protocol version 1")
-    schemas = {"protocol.schema.json": wire, "profile.schema.json": profile.Profile.model_json_schema()}
+    schemas = {
+        "protocol.schema.json": wire,
+        "profile.schema.json": profile.Profile.model_json_schema(),
+        "variant.schema.json": profile.Variant.model_json_schema(),
+    }
     return {
         name: json.dumps({"$schema": GenerateJsonSchema.schema_dialect, **schema}, indent=2) + "\n"
         for name, schema in schemas.items()

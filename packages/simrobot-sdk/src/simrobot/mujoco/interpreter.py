@@ -72,11 +72,14 @@ class _Affine:
         self._offsets = np.array(offsets, dtype=np.float64)
 
     def __call__(self, x: Vector) -> Vector:
-        y = x.take(self._columns, axis=-1) * self._gains
+        y = self._gather(x) * self._gains
         if len(self._columns) > len(self._starts):
             y = np.add.reduceat(y, self._starts, axis=-1)
         y += self._offsets
         return y
+
+    def _gather(self, x: Vector) -> Vector:
+        return x.take(self._columns, axis=-1)
 
 
 class SensorMap(_Affine):
@@ -94,6 +97,16 @@ class SensorMap(_Affine):
 
         rows = [[(address(term.sensor, term.index), term.gain) for term in channel.terms] for channel in channels]
         super().__init__(rows, [channel.offset for channel in channels])
+        steps = np.array([step for channel in channels for step in [term.step for term in channel.terms] or [0]])
+        self._stepped = steps > 0 if steps.any() else None
+        self._steps = np.where(steps > 0, steps, 1.0)
+
+    def _gather(self, x: Vector) -> Vector:
+        readings = x.take(self._columns, axis=-1)
+        if self._stepped is not None:
+            # Halves go up, as with JavaScript's Math.round.
+            np.multiply(np.floor(readings / self._steps + 0.5), self._steps, out=readings, where=self._stepped)
+        return readings
 
 
 class ActionMap(_Affine):
