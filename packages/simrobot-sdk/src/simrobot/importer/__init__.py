@@ -7,6 +7,7 @@ depend on where the files lie.
 
 from __future__ import annotations
 
+import logging
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,9 +18,12 @@ from simrobot.importer import limits
 if TYPE_CHECKING:
     import mujoco
 
+    from simrobot.mujoco.meshes import Surface
     from simrobot.profile import Profile
 
-__all__ = ["load", "read_mjcf", "receive"]
+__all__ = ["load", "read_mesh", "read_mjcf", "receive"]
+
+log = logging.getLogger(__name__)
 
 
 def load(path: str | Path, floating: bool = False) -> tuple[Profile, mujoco.MjSpec]:
@@ -45,6 +49,24 @@ def read_mjcf(path: str | Path) -> mujoco.MjSpec:
     from simrobot.importer.loader import read_plain_mjcf
 
     return read_plain_mjcf(Disk(), _existing(path).absolute().as_posix())
+
+
+def read_mesh(path: str | Path) -> list[Surface]:
+    """Read an STL, OBJ, DAE, PLY, GLB, glTF or MSH file, as one surface for each of its colours and textures.
+
+    Lengths are the file's own, but a DAE's unit is applied. A file whose up axis is Y is turned so that Z is up.
+
+    Raises:
+        IncompatibleModelError: The file is missing, damaged, too large or in another format.
+    """
+    from simrobot.importer.files import Disk
+    from simrobot.importer.formats.meshes import read_upright
+
+    warnings: list[str] = []
+    surfaces = read_upright(Disk(), _existing(path).absolute().as_posix(), warnings)
+    for warning in warnings:
+        log.warning("%s", warning)
+    return surfaces
 
 
 def _existing(path: str | Path) -> Path:

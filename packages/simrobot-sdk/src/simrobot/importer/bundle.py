@@ -10,7 +10,7 @@ from simrobot.errors import IncompatibleModelError
 from simrobot.importer import limits
 from simrobot.importer.files import Files
 from simrobot.importer.formats.document import Element, Writer, parse
-from simrobot.importer.formats.meshes import Colour, Part, read_mesh
+from simrobot.importer.formats.meshes import Part, Use, read_parts
 
 
 class Bundle:
@@ -19,10 +19,14 @@ class Bundle:
         self.assets: dict[str, bytes] = {}
         self.while_parsing: dict[str, bytes] = {}
         self.writer = Writer(files.label(path))
-        self._meshes: dict[tuple[str, str, bool], list[tuple[str, Part]]] = {}
+        self._meshes: dict[tuple[str, str, Use], list[tuple[str, Part]]] = {}
         self._copies: set[tuple[str, object]] = set()
-        self.triangles = self._elements = self._documents = 0
-        self.triangles_in: dict[str, int] = {}
+        self._elements = 0
+        self._documents = 0
+        self.triangles = 0
+        self.parts: dict[str, Part] = {}
+        """The meshes among the assets."""
+        self.warnings: list[str] = []
 
     def xml(self, path: str) -> Element:
         self._documents += 1
@@ -47,21 +51,19 @@ class Bundle:
         (self.while_parsing if parsed else self.assets)[name] = data
         return name
 
-    def mesh(
-        self, element: Element, path: str, kind: str, copy: object, *, by_colour: bool = False
-    ) -> list[tuple[str, Colour | None]]:
-        """The name and colour of each part. MuJoCo stores a mesh again for each distinct `copy`, such as a scale."""
-        key = path, kind, by_colour and kind in (".obj", ".dae")
+    def mesh(self, element: Element, path: str, kind: str, copy: object, use: Use) -> list[tuple[str, Part]]:
+        """Each part, after its name. MuJoCo stores a mesh again for each distinct `copy`, such as a scale."""
+        key = path, kind, use
         if key not in self._meshes:
             try:
-                parts = read_mesh(self.files, path, kind, by_colour=key[2])
+                parts = read_parts(self.files, path, kind, use, self.warnings)
             except IncompatibleModelError as error:
-                raise element.fault(str(error)) from None
+                raise type(error)(f"{element.place}: {error}") from None
             self._meshes[key] = [(self.add(path, part.data, part.suffix), part) for part in parts]
         for name, part in self._meshes[key]:
-            self.triangles_in[name] = part.triangles
+            self.parts[name] = part
             if (name, copy) not in self._copies:
                 self._copies.add((name, copy))
                 self.triangles += part.triangles
         limits.require(self.triangles, limits.MAX_TRIANGLES, f"{element.place}: with this, the model", "triangles")
-        return [(name, part.rgba) for name, part in self._meshes[key]]
+        return self._meshes[key]

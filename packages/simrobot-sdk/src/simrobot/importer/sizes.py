@@ -27,8 +27,7 @@ _LIMITS = (
 
 def measure(element: Element, models: Mapping[str, Size], bundle: Bundle) -> Size:
     """Refuse an element that is past a limit. `models` has the sizes of the models that it may attach."""
-    # `params` are those of a built-in mesh, such as its resolution.
-    triangles = bundle.triangles_in.get(element.get("file"), _product(element, "params")) * (element.tag == "mesh")
+    triangles = _triangles(element, bundle)
     size = np.array([1, _bodies(element), triangles, _cells(element, bundle.assets), _arena(element)], np.float64)
     if element.tag == "attach" and element.get("model") in models:
         size += models[element.get("model")]
@@ -47,6 +46,13 @@ def _product(element: Element, *names: str) -> float:
     """Whatever is not a number counts as 1, since MuJoCo will refuse it."""
     numbers = re.findall(r"\d+(?:\.\d*)?(?:[eE][+-]?\d+)?", " ".join(map(element.get, names)))
     return min(math.prod(max(1.0, float(number)) for number in numbers), 1e18)
+
+
+def _triangles(element: Element, bundle: Bundle) -> float:
+    if element.tag != "mesh":
+        return 0
+    part = bundle.parts.get(element.get("file"))
+    return part.triangles if part else _product(element, "params")  # of a built-in mesh, such as its resolution
 
 
 def _bodies(element: Element) -> float:

@@ -3,157 +3,136 @@
 from __future__ import annotations
 
 import codecs
-import io
-import posixpath
 import re
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import islice
 
 import numpy as np
 
 from simrobot.errors import IncompatibleModelError
 from simrobot.importer import limits
 from simrobot.importer.files import Files, suffix
-from simrobot.importer.formats.document import Element, parse
+from simrobot.importer.formats import surfaces
+from simrobot.importer.formats.surfaces import UnreadableError
+from simrobot.mujoco.meshes import Points, Surface, join
 
-if TYPE_CHECKING:
-    import trimesh
-
-FORMATS = (".stl", ".obj", ".dae", ".ply", ".msh")
+FORMATS = (".stl", ".obj", ".dae", ".ply", ".glb", ".gltf", ".msh")
 MUJOCO_STL_FACES = 200_000
-Colour = tuple[float, ...]
+Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+_SAMPLE = 100  # vertices or triangles that are enough to tell that most meshes are not flat
+_THICKNESS = 0.005  # of a flat mesh, as a share of its length
+
+
+class Use(Enum):
+    SOLID = auto()
+    """One part that has a volume: an MJCF's mesh, or a URDF's collision."""
+    AS_WRITTEN = auto()
+    """One part, which may be flat."""
+    COLOURED = auto()
+    """One part for each colour or texture: a URDF's visual."""
 
 
 @dataclass(frozen=True)
 class Part:
+    """A mesh file in a format of MuJoCo's, and what else the original said."""
+
     data: bytes
     suffix: str
     triangles: int
-    rgba: Colour | None = None
+    rgba: tuple[float, ...] | None = None
+    texture: bytes | None = None
+    y_up: bool = False
+    thickened: bool = False
 
 
-def read_mesh(files: Files, path: str, kind: str, *, by_colour: bool) -> list[Part]:
-    """One part, or with `by_colour` one for each colour that the file gives."""
+def read_parts(files: Files, path: str, kind: str, use: Use, warnings: list[str]) -> list[Part]:
+    """Read the mesh at `path`, whose format is the suffix `kind`. What MuJoCo reads well is handed on unchanged."""
+    data, triangles = _read_checked(files, path, kind)
+    if _mujoco_reads(data, kind, triangles, use):
+        # MuJoCo keeps an OBJ's normals and texture coordinates, but reads only its first object or group.
+        if kind == ".obj":
+            data = re.sub(rb"\n[ \t]*(?:[og][ \t]|mtllib)[^\n]*", b"", b"\n" + data.replace(b"\r", b"\n"))
+        return [Part(data, kind, triangles)]
+    found = surfaces.read(files, path, data, kind, warnings if use is Use.COLOURED else None)
+    y_up = surfaces.says_y_up(data, kind)
+    if use is Use.COLOURED:
+        return [_part(surface, y_up) for surface in found]
+    whole = replace(join(found), rgba=None, texture=None)
+    if use is Use.SOLID and _is_flat(whole.vertices):
+        return [replace(_part(_thickened(whole), y_up), thickened=True)]
+    return [_part(whole, y_up)]
+
+
+def read_upright(files: Files, path: str, warnings: list[str]) -> list[Surface]:
+    """The surfaces of a mesh that stands by itself, so that its own up axis is all there is to go by."""
+    kind = suffix(path)
+    data, _ = _read_checked(files, path, kind)
+    found = surfaces.read(files, path, data, kind, warnings)
+    if surfaces.says_y_up(data, kind):
+        found = [replace(surface, vertices=surface.vertices @ Y_UP_TO_Z_UP.T) for surface in found]
+    return [(surface if surface.texture else replace(surface, uv=None)).welded() for surface in found]
+
+
+def _read_checked(files: Files, path: str, kind: str) -> tuple[bytes, int]:
+    """The file's content, cleaned of padding and of other encodings, and about how many triangles it has."""
     label = files.label(path)
     if kind not in FORMATS:
-        raise IncompatibleModelError(f"{label} is not a mesh format that can be read; export it as STL, OBJ or DAE.")
+        raise UnreadableError(f"{label} is not a mesh format that can be read; export it as STL, OBJ, DAE or GLB.")
     data = files.read(path)
     if data.startswith(b"version https://git-lfs"):
         raise IncompatibleModelError(f"{label} is only a Git LFS pointer; run `git lfs pull` to get the mesh.")
-    if kind == ".msh":
-        return [Part(data, kind, int.from_bytes(data[12:16], "little"))]
-    stated = int.from_bytes(data[80:84], "little")
-    # Read as a count, four letters of an ASCII file ask for gigabytes. Some exporters pad a binary one.
-    if binary_stl := kind == ".stl" and 84 < 84 + 50 * stated <= len(data):
-        data = data[: 84 + 50 * stated]
-    triangles = stated if binary_stl else _estimate(data, kind, label)
+    if kind == ".stl" and (triangles := _binary_stl_triangles(data)):
+        data = data[: 84 + _STL_TRIANGLE.itemsize * triangles]  # Some exporters pad it.
+    else:
+        triangles = surfaces.count_triangles(data, kind, label)
+        if kind in (".stl", ".obj"):
+            # Only names and comments can hold other characters.
+            data = data.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
     limits.require(triangles, limits.MAX_TRIANGLES, label, "triangles")
-    if binary_stl and 4 <= triangles <= MUJOCO_STL_FACES:
-        return [Part(data, kind, triangles)]
-    if not binary_stl and kind in (".stl", ".obj"):
-        data = _utf8(data)
-    colours = _materials(files, path, data) if kind == ".obj" and by_colour else {}
-    if kind == ".obj" and not colours and re.search(rb"(?m)^\s?v\s", data):
-        # MuJoCo keeps an OBJ's normals and texture coordinates, but reads only its first object or group.
-        return [
-            Part(
-                re.sub(rb"\n[ \t]*(?:[og][ \t]|mtllib)[^\n]*", b"", b"\n" + data.replace(b"\r", b"\n")), kind, triangles
-            )
-        ]
-    return _convert(data, kind, label, colours, by_colour)
+    return data, triangles
 
 
-def _utf8(text: bytes) -> bytes:
-    """Only names and comments can hold other characters, and no result depends on those."""
-    return text.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
+def _binary_stl_triangles(data: bytes) -> int:
+    """Zero for an ASCII file, four of whose letters, read as the count, ask for gigabytes."""
+    stated = int.from_bytes(data[80:84], "little")
+    return stated if 84 + _STL_TRIANGLE.itemsize * stated <= len(data) else 0
 
 
-def _estimate(data: bytes, kind: str, label: str) -> int:
-    if kind == ".dae":
-        return _collada_size(parse(data, label))
-    if kind == ".ply":
-        return sum(map(int, re.findall(rb"element face (\d{1,18})", data[:4096])))
-    return data.count(b"\nf ") if kind == ".obj" else data.count(b"endfacet") + data.count(b"ENDFACET")
+def _mujoco_reads(data: bytes, kind: str, triangles: int, use: Use) -> bool:
+    if kind == ".stl" and 4 <= _binary_stl_triangles(data) <= MUJOCO_STL_FACES:
+        every = np.frombuffer(data, _STL_TRIANGLE, offset=84)
+        sample = every[:: max(1, triangles // _SAMPLE)]["corners"].reshape(-1, 3).astype(np.float64)
+        return use is not Use.SOLID or not _is_flat(sample)
+    if kind == ".obj" and not (use is Use.COLOURED and b"mtllib" in data):
+        lines = re.finditer(rb"(?m)(?:^|\r)[ \t]*v\s+(\S+)\s+(\S+)\s+(\S+)", data)
+        try:
+            sample = np.array([line.groups() for line in islice(lines, 10 * _SAMPLE)], dtype=np.float64)
+        except ValueError:
+            return False
+        return len(sample) >= 4 and (use is not Use.SOLID or not _is_flat(sample))
+    return kind == ".msh"
 
 
-def _collada_size(root: Element) -> int:
-    """A small file can draw one shape very many times, so each instance counts, and costs as a hundred triangles."""
-    by_url = {f"#{element.get('id')}": element for element in root.walk()}
-
-    @cache
-    def size(element: Element) -> int:
-        if element.tag in ("triangles", "polylist", "polygons"):
-            return max(0, int(min(element.number("count"), 1e18)))
-        if element.tag.startswith("instance_") and element.get("url") in by_url:
-            return 100 + size(by_url[element.get("url")])
-        return sum(map(size, element.children))
-
-    try:
-        return min(sum(map(size, root.all("scene"))), 10**18)
-    except (RecursionError, ValueError, OverflowError):
-        raise root.fault("its nodes contain themselves, or its counts are not numbers; export it again.") from None
+def _is_flat(points: Points) -> bool:
+    if not np.isfinite(points).all():
+        return False
+    spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    return bool(spread[-1] <= 1e-5 * spread[0])
 
 
-def _materials(files: Files, path: str, obj: bytes) -> dict[str, bytes]:
-    """The OBJ's material library, by the name that it uses. Textures are not read."""
-    named = re.search(rb"mtllib([^\r\n]*)", obj)
-    name = named[1].decode().strip() if named else ""
-    found = files.first([posixpath.dirname(path)], name) if suffix(name) == ".mtl" else None
-    return {name: _utf8(files.read(found))} if found else {}
+def _thickened(sheet: Surface) -> Surface:
+    """A front and a back, a little apart, whose hull has a volume."""
+    normal = np.linalg.svd(sheet.vertices - sheet.vertices.mean(axis=0), full_matrices=False).Vh[-1]
+    offset = normal * _THICKNESS * np.ptp(sheet.vertices, axis=0).max() / 2
+    first, second, third = sheet.vertices[sheet.faces[0]]
+    if np.cross(second - first, third - first) @ normal < 0:
+        offset = -offset
+    front = replace(sheet, vertices=sheet.vertices + offset)
+    back = replace(sheet, vertices=sheet.vertices - offset, faces=sheet.faces[:, ::-1])
+    return join([front, back])
 
 
-def _convert(data: bytes, kind: str, label: str, side_files: dict[str, bytes], by_colour: bool) -> list[Part]:
-    import trimesh
-
-    groups: dict[Colour | None, list[trimesh.Trimesh]] = {}
-    try:
-        scene = _scene(data, kind, side_files)
-        for node in scene.graph.nodes_geometry:
-            transform, name = scene.graph[node]
-            mesh = scene.geometry[name]
-            if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces):
-                # Like RViz, take a DAE's unit and ignore its up axis.
-                unit = trimesh.units.unit_conversion(mesh.units or "meters", "meters") if kind == ".dae" else 1
-                placed = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-                placed.apply_transform(np.diag([unit, unit, unit, 1]) @ transform)
-                groups.setdefault(_colour(mesh.visual) if by_colour else None, []).append(placed)
-        parts = [_msh(meshes, rgba) for rgba, meshes in groups.items()]
-    except Exception as error:  # Its readers fail in many ways on a damaged file.
-        raise IncompatibleModelError(f"{label} is damaged ({type(error).__name__}); export it again.") from error
-    if not parts:
-        raise IncompatibleModelError(f"{label} holds no triangles that can be read; export it again.")
-    return parts
-
-
-def _scene(data: bytes, kind: str, side_files: dict[str, bytes]) -> trimesh.Scene:
-    import trimesh
-
-    # With a mapping as its resolver, trimesh has no way to the disk.
-    load = partial(trimesh.load_scene, file_type=kind[1:], resolver=side_files, process=False)
-    if kind != ".dae":
-        return load(io.BytesIO(data))
-    try:
-        return load(io.BytesIO(data), ignore_broken=False)
-    except Exception:
-        # Told to ignore faults, pycollada drops each shape whose material is broken. Drop the materials instead.
-        return load(io.BytesIO(re.sub(rb"(?s)<bind_material>.*?(?:</bind_material>|\Z)", b"", data)))
-
-
-def _colour(visual: Any) -> Colour | None:
-    material = getattr(visual, "material", None)
-    rgba = getattr(material, "baseColorFactor", getattr(material, "diffuse", None))
-    # Exporters disagree on whether 1 is opaque or invisible, so every part is opaque.
-    return None if rgba is None else (*(round(channel / 255, 3) for channel in rgba[:3].tolist()), 1.0)
-
-
-def _msh(meshes: list[trimesh.Trimesh], rgba: Colour | None) -> Part:
-    """MuJoCo's own binary format, which has no limit on faces."""
-    import trimesh
-
-    corners = np.concatenate([part.triangles for part in meshes]).reshape(-1, 3)
-    mesh = trimesh.Trimesh(corners, np.arange(len(corners)).reshape(-1, 3))  # which merges equal corners
-    spare = max(0, 4 - len(mesh.vertices))  # MuJoCo wants four, even of one triangle
-    vertices = np.pad(mesh.vertices, ((0, spare), (0, 0)), mode="edge")
-    arrays = np.array([len(vertices), 0, 0, len(mesh.faces)], "<i4"), vertices.astype("<f4"), mesh.faces.astype("<i4")
-    return Part(b"".join(array.tobytes() for array in arrays), ".msh", len(mesh.faces), rgba)
+def _part(surface: Surface, y_up: bool) -> Part:
+    return Part(surface.welded().to_msh(), ".msh", len(surface.faces), surface.rgba, surface.texture, y_up)

@@ -9,6 +9,7 @@ from simrobot.importer import limits, sizes
 from simrobot.importer.bundle import Bundle
 from simrobot.importer.files import suffix
 from simrobot.importer.formats.document import Element
+from simrobot.importer.formats.meshes import Use
 
 _MAX_NESTED_FILES = 16
 _CONTENT_TYPES = {
@@ -106,7 +107,9 @@ def _attached(
 
 def _asset(bundle: Bundle, element: Element, path: str, kind: str) -> str:
     if element.tag == "mesh":
-        return bundle.mesh(element, path, kind, element)[0][0]
+        use = Use.AS_WRITTEN if element.get("inertia") == "shell" else Use.SOLID
+        ((name, _),) = bundle.mesh(element, path, kind, element, use)
+        return name
     if element.tag == "texture" and kind in (".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".webp"):
         raise element.fault(f"MuJoCo cannot read {bundle.files.label(path)}; convert it to PNG, and name that.")
     return bundle.add(

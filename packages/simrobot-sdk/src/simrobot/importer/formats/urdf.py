@@ -14,6 +14,7 @@ from simrobot.importer.bundle import Bundle
 from simrobot.importer.files import Files, folders_above, suffix
 from simrobot.importer.formats import mjcf
 from simrobot.importer.formats.document import Element, parse
+from simrobot.importer.formats.meshes import Use
 
 # Links with no inertia, or an impossible one, are common. The file's own <mujoco> element may override these.
 _COMPILER = {"balanceinertia": "true", "boundmass": "1e-6", "boundinertia": "1e-9", "fusestatic": "false"}
@@ -159,7 +160,9 @@ def _shapes(bundle: Bundle, shape: Element, path: str, paths: dict[str, str]) ->
     scale = mesh.get("scale", "1").split()
     scale = scale * 3 if len(scale) == 1 else scale
     shapes = []
-    for name, rgba in bundle.mesh(mesh, found, suffix(found), tuple(scale), by_colour=shape.tag == "visual"):
+    use = Use.COLOURED if shape.tag == "visual" else Use.SOLID
+    for name, read in bundle.mesh(mesh, found, suffix(found), tuple(scale), use):
+        rgba = read.rgba
         part = replace(mesh, attributes={"filename": name, "scale": " ".join(scale)}, children=[])
         material = shape.all("material")
         if rgba:
