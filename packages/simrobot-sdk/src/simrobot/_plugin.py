@@ -15,7 +15,18 @@ def simrobot_adapters() -> list[AdapterEntry]:
 
 @hookimpl
 def simrobot_scenes() -> list[SceneEntry]:
-    return [SceneEntry("floor", "An endless, level floor", lazy("simrobot.mujoco.scenes.floor:Floor"))]
+    return [
+        SceneEntry(name, summary, lazy(f"simrobot.mujoco.scenes.{target}"))
+        for name, summary, target in [
+            ("floor", "An endless, level floor", "terrain:Floor"),
+            ("tabletop", "A table for an arm", "indoors:Tabletop"),
+            ("room", "A furnished room, with a rug and a ramp", "indoors:Room"),
+            ("stairs", "Five steps of 15 cm, up and down", "terrain:Stairs"),
+            ("slope", "A slope of 12°, up and down", "terrain:Slope"),
+            ("rubble", "A field of blocks up to 8 cm high", "terrain:Rubble"),
+            ("course", "Rubble, then stairs, then a slope", "terrain:Course"),
+        ]
+    ]
 
 
 @hookimpl

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from simrobot.controller import Controller
     from simrobot.mujoco.adapter import MujocoAdapter
     from simrobot.profile import Profile, Variant
+    from simrobot.protocol import Camera
     from simrobot.scene import Scene
     from simrobot.task import Task
 
@@ -96,10 +97,15 @@ def compose(
     """
     from simrobot.closed_loop import ClosedLoop
     from simrobot.mujoco.adapter import MujocoAdapter
+    from simrobot.mujoco.scenes.standing import stand_in, would_fall
+    from simrobot.mujoco.scenes.terrain import Floor
 
     names = names or Names()
+    if scene is None and would_fall(spec):
+        scene = Floor()
     if scene:
-        scene.build(spec)
+        stand_in(spec, scene)
+    profile = _with_cameras(profile, [*(scene.cameras if scene else ()), *(task.cameras if task else ())])
     physics = MujocoAdapter(profile, spec, task, names.task, names.scene)
     adapter = wrap(physics) if wrap else physics
     if controller:
@@ -127,7 +133,7 @@ def open_robot(options: RobotOptions) -> World:
     profile, spec = _load(options, entry, variant)
     task = _task(profile, options, is_registered=bool(entry)) if options.task else None
     scene_name = options.scene or (task and task.scene) or (entry and entry.scene) or None
-    scene = registry().scene(scene_name).make() if scene_name else None
+    scene = open_scene(scene_name) if scene_name else None
     controller = None
     if options.controller:
         settings = {"policy": options.policy} if options.policy else {}
@@ -143,6 +149,29 @@ def open_physics(options: RobotOptions) -> MujocoAdapter:
     if physics is None:
         raise _not_mujoco(options)
     return physics
+
+
+def open_scene(name: str) -> Scene:
+    """A registered scene, or the one in an MJCF file.
+
+    Raises:
+        PluginError: The name is unknown.
+        IncompatibleModelError: The file is missing, or is not valid.
+    """
+    path = Path(name)
+    if path.suffix.lower() in _MODEL_SUFFIXES:
+        from simrobot.mujoco.scenes.mjcf import MjcfScene
+
+        return MjcfScene(path)
+    return registry().scene(name).make()
+
+
+def _with_cameras(profile: Profile, cameras: list[Camera]) -> Profile:
+    """Where two have one name, the robot's own camera keeps it."""
+    by_name = {camera.name: camera for camera in profile.cameras}
+    for camera in cameras:
+        by_name.setdefault(camera.name, camera)
+    return profile.model_copy(update={"cameras": list(by_name.values())})
 
 
 def _read_variant(options: RobotOptions) -> Variant | None:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
+
+from simrobot.errors import IncompatibleModelError
 
 if TYPE_CHECKING:
     import mujoco
 
+    from simrobot.mujoco.scenes.ground import Ground
     from simrobot.protocol import Camera
 
 
@@ -23,4 +27,21 @@ class Scene(ABC):
 
     @abstractmethod
     def build(self, spec: mujoco.MjSpec) -> None:
-        """Add the scene to the robot's model. Name the main ground geom `floor`, as a robot's contact pairs do."""
+        """Add the scene to a model. It is called more than once, and must add the same each time."""
+
+    def ground_height(self, x: float, y: float) -> float:
+        """The z of the surface that a robot or an object would rest on at (x, y), or 0 over a void. All in m."""
+        return self._ground.height(x, y) or 0.0
+
+    @cached_property
+    def _ground(self) -> Ground:
+        import mujoco
+
+        from simrobot.mujoco.scenes.ground import Ground
+
+        spec = mujoco.MjSpec()
+        self.build(spec)
+        try:
+            return Ground(spec.compile())
+        except ValueError as error:
+            raise IncompatibleModelError(f"MuJoCo cannot compile the scene: {error}") from None

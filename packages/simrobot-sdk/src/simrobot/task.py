@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from simrobot.adapter import Vector
     from simrobot.profile import SensedChannel
+    from simrobot.protocol import Camera
 
 
 class Expert(Protocol):
@@ -32,6 +33,8 @@ class Task(ABC):
     """The length of an episode at `CONTROL_RATE`."""
     channels: Sequence[SensedChannel]
     """The task channels, such as object poses, read from sensors that `build` adds."""
+    cameras: Sequence[Camera] = ()
+    """The cameras that `build` adds, which programs can then read like the robot's own."""
     scene: str | None = None
     """The scene that it is set in, unless the user names another."""
 
