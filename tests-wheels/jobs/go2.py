@@ -12,8 +12,9 @@ assert len({plugin for plugin, _ in controllers}) > 1, "No example controller is
 for _, entry in controllers:
     report = Path(f"{entry.name}.json")
     options = ["--random", "2", "--impulses", "5", "--workers", "1", "--json", str(report)]
-    assert main(["go2", "push", "--controller", entry.name, *options]) == 0
+    status = main(["go2", "push", "--controller", entry.name, *options])
     scores = json.loads(report.read_text())
+    assert status == (0 if scores["controls"]["noPushPassed"] else 1)
     # One of the two trials is a walk, which a controller that only stands must fail.
     assert scores["total"] == 2
     assert scores["passed"] >= (2 if entry.name in ("mpc", "rl", "hybrid") else 1), (entry.name, scores)

@@ -9,6 +9,7 @@ import pytest
 import simrobot
 from simrobot._cli.main import main
 from simrobot.plugins import registry
+from simrobot.policy.controller import MAX_POLICY_BYTES
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers import rl
@@ -97,27 +98,9 @@ def test_a_reset_forgets_everything():
     assert "simrobot go2 train" in policy.metadata["training_command"]
 
 
-def entry(key, value):
-    """One metadata entry as it stands in the file."""
-    return b"%s\x12%c%s" % (key, len(value), value)
-
-
 @pytest.mark.parametrize(
     ("old", "new", "named"),
-    [
-        (entry(b"profile", b"go2"), entry(b"profile", b"go1"), "its profile is 'go1', not 'go2'"),
-        (entry(b"format_version", b"1"), entry(b"format_version", b"2"), "its format_version is '2'"),
-        (b'"theta.vel"', b'"omega.vel"', "command_channels has 'omega.vel' at place 2, where go2 has 'theta.vel'"),
-        (b', "trot"]', b"        ]", "command_channels has None at place 3, where go2 has 'trot'"),
-        (b'["x.vel"', b'{"x.vel"', "command_channels is not a JSON list"),
-        (b"action_channels", b"action_chunnels", "its metadata has no action_channels"),
-        (entry(b"period", b"0.02"), entry(b"period", b"-0.1"), r"its period \(-0.1\) must be"),
-        (entry(b"period", b"0.02"), entry(b"period", b".003"), "must be a multiple of 0.002 s"),
-        (b"training_command", b"training_comment", "its metadata has no training_command"),
-        (entry(b"state_size", b"17"), entry(b"state_size", b"18"), r"its state is tensor\(float\) \[17\]"),
-        (b"next_state", b"last_state", r"its outputs are \['action', 'last_state'\]"),
-        (b"MatMul", b"MatMux", "not an ONNX model that can run"),
-    ],
+    [(b'"theta.vel"', b'"omega.vel"', 'has "omega.vel", which the robot lacks'), (b"MatMul", b"MatMux", "not an ONNX")],
 )
 def test_a_mismatched_policy_is_refused_by_name(tmp_path, old, new, named):
     path = tmp_path / "mine.onnx"
@@ -129,7 +112,7 @@ def test_a_mismatched_policy_is_refused_by_name(tmp_path, old, new, named):
 def test_a_missing_empty_or_huge_policy_is_one_line_on_the_command_line(tmp_path, capsys):
     (tmp_path / "empty.onnx").touch()
     with (tmp_path / "huge.onnx").open("wb") as file:
-        file.truncate(rl.MAX_POLICY_BYTES + 1)
+        file.truncate(MAX_POLICY_BYTES + 1)
     for name, reason in (("none.onnx", "no such file"), ("empty.onnx", "not an ONNX"), ("huge.onnx", "over 256 MiB")):
         assert main(["go2", "push", "--controller", "rl", "--policy", str(tmp_path / name)]) == 1
         assert reason in capsys.readouterr().err

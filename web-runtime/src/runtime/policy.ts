@@ -42,7 +42,9 @@ export class Policy implements Controller {
       state: memory ?? new Float32Array(stateSize),
     });
     if (action.length !== moved.length || !action.every(Number.isFinite)) {
-      throw new ProgramError(`The policy gave [${action.slice(0, 40).join(", ")}], not ${moved.length} finite numbers.`);
+      throw new ProgramError(
+        `The policy gave [${action.slice(0, 40).join(", ")}], not ${moved.length} finite numbers.`,
+      );
     }
     return [pick(action, moved), nextState];
   }

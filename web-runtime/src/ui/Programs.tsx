@@ -3,7 +3,7 @@ import type { Offer } from "../link/backend";
 import { KeyHelp } from "./Keys";
 import type { Live } from "./props";
 
-const MAX_POLICY_BYTES = 64 * 2 ** 20;
+const MAX_POLICY_BYTES = 256 * 2 ** 20;
 
 interface Props extends Live {
   offer: Offer;

@@ -86,7 +86,7 @@ def _check_size(root: Node) -> None:
         if depth > MAX_DEPTH:
             raise ValueError(_TOO_DEEP)
         if values > MAX_VALUES or characters > MAX_CHARACTERS:
-            raise ValueError(f"it stands for over {MAX_VALUES} values or {MAX_CHARACTERS >> 20} MiB; use fewer aliases.")
+            raise ValueError(f"it holds over {MAX_VALUES} values or {MAX_CHARACTERS >> 20} MiB; use fewer aliases.")
         waiting += [(child, depth + 1) for child in children]
 
 
