@@ -26,7 +26,7 @@ _ROBOT_OPTIONS = {
     "scene": click.option("--scene", help="Where the robot stands: a name from `simrobot plugins`, or a file."),
     "task": click.option("--task", help="What the robot is to do: a name from `simrobot plugins`, or a file."),
     "controller": click.option("--controller", help="Run this controller, whose commands become the actions."),
-    "policy": click.option("--policy", type=FILE, help="A policy file for the controller."),
+    "policy": click.option("--policy", type=FILE, help="A policy file for the controller, or to be the controller."),
     "cad": click.option("--cad", is_flag=True, help="Show the makers' meshes, which are downloaded once."),
     "floating": click.option("--floating", is_flag=True, help="Give a URDF a free base."),
 }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from simrobot.controller import make_controller
 from simrobot.errors import IncompatibleModelError, InvalidMessageError, PluginError, UnsupportedError
-from simrobot.hooks import AdapterEntry, ProfileEntry, lazy
+from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, lazy
 from simrobot.plugins import registry
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class RobotOptions:
     controller: str | None = None
     """A controller of this robot. Its commands then become the action channels."""
     policy: Path | None = None
-    """A policy file for that controller."""
+    """A policy file for that controller. With none named, the file is the controller."""
     cad: bool = False
     """Whether to show the makers' meshes."""
     floating: bool = False
@@ -60,6 +60,8 @@ class World:
     """The same back end, where it is MuJoCo: for pictures, tasks and pushes."""
     posable: bool = False
     """Whether the operator may set its joints: only a model file's, never a registered robot's."""
+    controller: Controller | None = None
+    """The one in the physics loop."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def compose(
     adapter = wrap(physics) if wrap else physics
     if controller:
         adapter = ClosedLoop(adapter, physics.profile, controller, names.controller)
-    return World(adapter, physics)
+    return World(adapter, physics, controller=controller)
 
 
 def open_robot(options: RobotOptions) -> World:
@@ -121,8 +123,6 @@ def open_robot(options: RobotOptions) -> World:
         IncompatibleModelError: A file is not valid, or the parts do not fit together.
         UnsupportedError: The robot does not take one of the options.
     """
-    if options.policy and not options.controller:
-        raise UnsupportedError("--policy needs the --controller that is to run it.")
     variant = _read_variant(options)
     name = variant.extends if variant else options.name
     entry = None if options.is_file and not variant else registry().robot(name)
@@ -134,11 +134,8 @@ def open_robot(options: RobotOptions) -> World:
     task = _task(profile, options, is_registered=bool(entry)) if options.task else None
     scene_name = options.scene or (task and task.scene) or (entry and entry.scene) or None
     scene = open_scene(scene_name) if scene_name else None
-    controller = None
-    if options.controller:
-        settings = {"policy": options.policy} if options.policy else {}
-        controller = make_controller(profile.id, options.controller, **settings)
-    names = Names(Path(scene_name).name if scene_name else None, options.task, options.controller or "")
+    controller_name, controller = _open_controller(options, profile)
+    names = Names(Path(scene_name).name if scene_name else None, options.task, controller_name)
     world = compose(profile, spec, scene=scene, task=task, controller=controller, names=names)
     return replace(world, posable=entry is None)
 
@@ -223,6 +220,19 @@ def _load(options: RobotOptions, entry: ProfileEntry | None, variant: Variant | 
     if options.cad and entry.cad:
         entry.cad(spec)
     return profile, spec
+
+
+def _open_controller(options: RobotOptions, profile: Profile) -> tuple[str, Controller | None]:
+    """Its name, and the controller. A policy alone goes to the robot's own runner of policies, or else the SDK's."""
+    name = options.controller
+    if not options.policy:
+        return name or "", make_controller(profile.id, name) if name else None
+    runners = (entry.name for _, entry in registry().entries(ControllerEntry, profile.id) if entry.policy)
+    if name := name or next(runners, None):
+        return name, make_controller(profile.id, name, policy=options.policy)
+    from simrobot.policy import load_policy
+
+    return "policy", load_policy(profile, options.policy)
 
 
 def _not_mujoco(options: RobotOptions) -> UnsupportedError:

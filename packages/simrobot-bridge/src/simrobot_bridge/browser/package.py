@@ -11,6 +11,7 @@ import numpy as np
 from simrobot.errors import DisconnectedError, UnsupportedError
 from simrobot.hooks import ControllerEntry
 from simrobot.plugins import registry
+from simrobot.policy import PolicyController
 from simrobot.protocol import Descriptor
 from simrobot.protocol.tab import Manifest
 from simrobot.robots import World
@@ -58,6 +59,9 @@ def pack_robot(robot: World, descriptor: Descriptor, starts: list[list[float]], 
     if descriptor.controller is None:
         offered = {name: file for name, file in shipped.items() if file.is_file()}
         files |= {f"policy-{index}.onnx": file.read_bytes() for index, file in enumerate(offered.values())}
+    elif isinstance(robot.controller, PolicyController):
+        offered = {}
+        files["controller.onnx"] = robot.controller.network.to_onnx()
     elif descriptor.controller in shipped:
         offered = {}
         files["controller.onnx"] = (policy or shipped[descriptor.controller]).read_bytes()
