@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simrobot import InvalidMessageError
-from simrobot.lerobot_units import LeRobotUnits
+from simrobot.lerobot_units import Calibration, LeRobotUnits
 from simrobot.protocol import ActionChannel, Channel, Descriptor
 
 ACTIONS = [
@@ -16,7 +16,7 @@ ACTIONS = [
 HEIGHT = Channel(id="base.z", unit="m", mode="position")
 
 
-def units(observed=ACTIONS):
+def units(observed=ACTIONS, calibration=None):
     twins = [Channel(id=channel.id, unit=channel.unit, mode=channel.mode) for channel in observed]
     return LeRobotUnits(
         Descriptor(
@@ -26,7 +26,8 @@ def units(observed=ACTIONS):
             timestep=0.001,
             action_channels=ACTIONS,
             observation_channels=[HEIGHT, *reversed(twins)],
-        )
+        ),
+        calibration,
     )
 
 
@@ -62,3 +63,34 @@ def test_a_value_that_is_not_one_finite_number_is_refused_by_its_key(value):
 def test_an_unknown_key_is_refused_with_the_valid_ones():
     with pytest.raises(InvalidMessageError, match=r"\['elbow'\].*'elbow\.pos'"):
         units().targets({"elbow": 1})
+
+
+def test_minus_100_to_100_spans_the_channels_range_and_leaves_other_units_alone():
+    converter = units(calibration=Calibration(use_degrees=False))
+    assert converter.targets({"elbow.pos": -100, "gripper.pos": 40, "theta.vel": 180}) == pytest.approx(
+        {"elbow.pos": -1, "gripper.pos": 0.4, "theta.vel": math.pi}
+    )
+    assert converter.targets({"elbow.pos": 100})["elbow.pos"] == pytest.approx(math.pi / 2)
+
+
+def test_a_calibrated_range_has_its_middle_at_the_offset_and_clamps_both_ways():
+    converter = units(calibration=Calibration(use_degrees=False, ranges={"elbow.pos": 80}, offsets={"elbow.pos": 10}))
+    rest = {"gripper.pos": 0, "x.vel": 0, "theta.vel": 0}
+    for number, degrees in [(0, 10), (50, 30), (-100, -30)]:
+        assert converter.targets({"elbow.pos": number})["elbow.pos"] == pytest.approx(math.radians(degrees))
+        assert converter.state(rest | {"elbow.pos": math.radians(degrees)})["elbow.pos"] == pytest.approx(number)
+    assert converter.targets({"elbow.pos": 150})["elbow.pos"] == pytest.approx(math.radians(50))
+    assert converter.state(rest | {"elbow.pos": 1.5})["elbow.pos"] == 100
+
+
+@pytest.mark.parametrize(
+    ("calibration", "advice"),
+    [
+        (Calibration(offsets={"gripper.pos": 1}), r"joints are \['elbow.pos'\]"),
+        (Calibration(offsets={"elbow.pos": math.nan}), "offset of elbow.pos"),
+        (Calibration(ranges={"elbow.pos": 0}), "range of elbow.pos"),
+    ],
+)
+def test_an_impossible_calibration_is_refused(calibration, advice):
+    with pytest.raises(InvalidMessageError, match=advice):
+        units(calibration=calibration)

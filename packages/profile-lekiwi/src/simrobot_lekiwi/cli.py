@@ -2,13 +2,14 @@
 
 import argparse
 
+from simrobot.commands import command_entry
 from simrobot.hooks import CommandEntry, lazy
 
 SUBCOMMANDS = [
     CommandEntry("expert", "Let a scripted expert solve a task", lazy("simrobot_lekiwi.tasks.cli:main")),
     CommandEntry("measure", "Rebuild the links from the URDF", lazy("simrobot_lekiwi.generator.cli:measure")),
     CommandEntry("collisions", "Rebuild the collision hulls", lazy("simrobot_lekiwi.generator.cli:collisions")),
-    CommandEntry("host", "Speak the real host's ZMQ protocol, for LeKiwiClient", lazy("simrobot_lekiwi.host:main")),
+    command_entry("host", "Speak the real host's ZMQ protocol, for LeKiwiClient", "simrobot_lekiwi.host:host"),
 ]
 
 

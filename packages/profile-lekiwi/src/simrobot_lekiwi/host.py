@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import json
 import logging
@@ -10,6 +9,8 @@ import math
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
+
+import click
 
 from simrobot.errors import (
     ConflictError,
@@ -37,6 +38,7 @@ PERIOD = 1 / 30  # s
 WATCHDOG = 0.5  # s without a command, after which the base stops
 MAX_COMMAND_BYTES = 4096
 JPEG_QUALITY = 90
+PORT = click.IntRange(0, 65535)
 
 
 class Host:
@@ -126,8 +128,6 @@ def _jpeg(image: Image) -> bytes:
 def _bind(socket: zmq.Socket[bytes], port: int, flag: str) -> str:
     import zmq
 
-    if not 0 <= port <= 65535:
-        raise InvalidMessageError(f"{flag} is {port}; give a port up to 65535, or 0 for any free one.")
     try:
         socket.bind(f"tcp://127.0.0.1:{port or '*'}")
     except zmq.ZMQError as error:
@@ -135,16 +135,15 @@ def _bind(socket: zmq.Socket[bytes], port: int, flag: str) -> str:
     return socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
 
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        prog="simrobot lekiwi host",
-        description="Let LeRobot's LeKiwiClient drive a running bridge, at remote_ip=127.0.0.1. "
-        "The protocol has no password: while this runs, any program on this machine can drive the simulation.",
-    )
-    parser.add_argument("--url", help="the bridge (default: the one that is running)")
-    parser.add_argument("--port-zmq-cmd", type=int, default=5555, help="for commands (default: %(default)s)")
-    parser.add_argument("--port-zmq-observations", type=int, default=5556, help="for observations (default: 5556)")
-    args = parser.parse_args(argv)
+@click.command()
+@click.option("--url", help="The bridge. Left out, the one that is running.")
+@click.option("--port-zmq-cmd", type=PORT, default=5555, help="For commands; 0 takes any free port.")
+@click.option("--port-zmq-observations", type=PORT, default=5556, help="For observations.")
+def host(url: str | None, port_zmq_cmd: int, port_zmq_observations: int) -> None:
+    """Let LeRobot's LeKiwiClient drive a running bridge, at remote_ip=127.0.0.1.
+
+    The protocol has no password: while this runs, any program on this machine can drive the simulation.
+    """
     try:
         import PIL  # noqa: F401
         import zmq
@@ -153,24 +152,24 @@ def main(argv: list[str]) -> None:
     from simrobot import SimRobotClient
 
     with (
-        SimRobotClient(args.url) as client,
+        SimRobotClient(url) as client,
         zmq.Context() as context,
         context.socket(zmq.PULL) as commands,
         context.socket(zmq.PUSH) as observations,
     ):
-        host = Host(client)
-        host.observation()  # Fails now if there are no cameras, and loads OpenGL before a client is waiting.
+        relay = Host(client)
+        relay.observation()  # Fails now if there are no cameras, and loads OpenGL before a client is waiting.
         commands.setsockopt(zmq.CONFLATE, 1)
         commands.setsockopt(zmq.MAXMSGSIZE, MAX_COMMAND_BYTES)
         observations.setsockopt(zmq.SNDHWM, 2)
         observations.setsockopt(zmq.LINGER, 0)
-        command_address = _bind(commands, args.port_zmq_cmd, "--port-zmq-cmd")
-        observation_address = _bind(observations, args.port_zmq_observations, "--port-zmq-observations")
+        command_address = _bind(commands, port_zmq_cmd, "--port-zmq-cmd")
+        observation_address = _bind(observations, port_zmq_observations, "--port-zmq-observations")
         print(f"LeKiwi host: commands on {command_address}, observations on {observation_address}", flush=True)
         while True:
             start = time.monotonic()
-            host.drive(commands.recv() if commands.poll(0) else None, start)
+            relay.drive(commands.recv() if commands.poll(0) else None, start)
             if observations.poll(0, zmq.POLLOUT):  # Nothing is drawn while no client is listening.
                 with suppress(zmq.Again, RequestTimeoutError):
-                    observations.send_multipart(host.observation(), zmq.NOBLOCK)
+                    observations.send_multipart(relay.observation(), zmq.NOBLOCK)
             time.sleep(max(0.0, start + PERIOD - time.monotonic()))
