@@ -97,7 +97,7 @@ def test_constants_come_from_the_model():
 def test_inverse_kinematics_undoes_mujoco_s_forward_kinematics():
     robot, rng = Robot(), np.random.default_rng(0)
     for _ in range(50):
-        observation = np.zeros(41)
+        observation = np.zeros(44)
         observation[3], observation[layout.ANGLES] = 1, layout.HOME + rng.uniform(-0.7, 0.7, 12)
         robot.measure(observation)
         angles = [leg.angles(*foot) for leg, foot in zip(robot.legs, robot.feet_w, strict=True)]

@@ -1,11 +1,14 @@
 import mujoco
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from simrobot.robots import RobotOptions, open_physics
 from simrobot_go2 import layout, plant
 from simrobot_go2.conditions import Conditions, with_noise
+from simrobot_go2.controllers.statue import Statue
 from simrobot_go2.rotations import roll_pitch_yaw, world_to_body
+from simrobot_go2.simulation import Simulation
 
 
 @pytest.fixture
@@ -21,8 +24,6 @@ def test_the_observation_is_qpos_qvel_and_the_feet(physics):
     physics.step(30)
     observation = physics.read_observation()
     np.testing.assert_allclose(observation[:37], np.r_[physics.data.qpos, physics.data.qvel], atol=1e-12)
-    # The benchmark hands controllers `sensordata` itself.
-    np.testing.assert_array_equal(observation, physics.data.sensordata)
 
 
 def test_the_feet_start_just_touching(physics):
@@ -30,27 +31,27 @@ def test_the_feet_start_just_touching(physics):
     np.testing.assert_allclose(physics.data.contact.dist, 0, atol=1e-9)
 
 
-def test_the_servos_give_full_torque_either_way_at_any_angle(physics):
-    model, data, limits = physics.model, physics.data, np.tile(plant.TORQUE_LIMITS, 4)
-    for end, sign, targets in ((0, -1, physics.actions.low), (1, 1, physics.actions.high)):
-        data.qpos[7:], data.qvel[6:], data.ctrl[:] = model.jnt_range[1:, end], sign * 25, targets
-        mujoco.mj_forward(model, data)
-        np.testing.assert_allclose(data.actuator_force, sign * limits)
-    np.testing.assert_array_equal(model.actuator_ctrlrange.T, [physics.actions.low, physics.actions.high])
-
-
-def test_servo_targets_give_the_torque(physics):
-    torque, physics.data.qvel[6:] = np.random.default_rng(1).uniform(-20, 20, (2, 12))
-    physics.apply_action(plant.servo_targets(torque, physics.data.qpos[7:], physics.data.qvel[6:]))
+def test_the_accelerometer_reads_gravity_in_the_body_frame_and_nothing_in_a_fall(physics):
+    physics.step(1000)
+    observation = physics.read_observation()
+    up_b = Rotation.from_quat(observation[layout.QUATERNION], scalar_first=True).inv().apply([0, 0, 9.81])
+    np.testing.assert_allclose(observation[layout.ACCELERATION], up_b, atol=0.02)
+    assert [channel.id for channel in physics.describe().observation_channels[41:]] == ["base.ax", "base.ay", "base.az"]
+    physics.data.qpos[2] = 10
     mujoco.mj_forward(physics.model, physics.data)
-    np.testing.assert_allclose(physics.data.actuator_force, torque)
+    physics.step(300)
+    np.testing.assert_allclose(physics.read_observation()[layout.ACCELERATION], 0, atol=0.05)
+
+
+def test_the_robot_brings_no_ground_and_no_lights():
+    spec = plant.build()
+    assert not spec.worldbody.geoms
+    assert not spec.lights
 
 
 def test_conditions_reach_the_contacts_and_the_mass():
-    model = Conditions(payload=3, friction=0.5, soft_feet=True).build().compile()
-    data = mujoco.MjData(model)
-    mujoco.mj_resetDataKeyframe(model, data, 0)
-    mujoco.mj_forward(model, data)
+    sim = Simulation(Statue(), Conditions(payload=3, friction=0.5, soft_feet=True))
+    model, data = sim.model, sim.data
     assert model.body("base").subtreemass[0] == pytest.approx(18.206, abs=1e-3)
     np.testing.assert_allclose(data.contact.friction[:, 0], [0.5] * 4)
     np.testing.assert_allclose(data.contact.solimp[0, :3], [0.015, 1, 0.022])
@@ -60,7 +61,7 @@ def test_sensor_noise_has_the_stated_spread(physics):
     clean, rng = physics.read_observation(), np.random.default_rng(2)
     noisy = np.array([with_noise(clean, rng) for _ in range(2000)])
     spreads = [(layout.ANGLES, 0.01), (layout.SPEEDS, 0.5), (layout.SPIN, 0.1), (layout.VELOCITY, 0.05)]
-    for channels, spread in spreads:
+    for channels, spread in [*spreads, (layout.ACCELERATION, 0.3)]:
         np.testing.assert_allclose(noisy[:, channels].std(axis=0), spread, rtol=0.07)
     np.testing.assert_allclose(roll_pitch_yaw(noisy[:, layout.QUATERNION]).std(axis=0), 0.01, rtol=0.07)
     np.testing.assert_array_equal(clean, physics.read_observation())

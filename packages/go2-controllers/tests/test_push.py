@@ -95,12 +95,12 @@ def test_a_statue_passes_where_it_may_stand_and_fails_where_it_must_walk():
 
 
 def test_a_crouch_is_not_a_recovery():
-    crouch = Given({"act": lambda *_: np.tile([0, 1.1, -2.15], 4)})
+    crouch = Given({"act": lambda *_: np.tile([0, 1.04, -2.08], 4)})
     assert run_trial(crouch, short()).reason.endswith("m high")
 
 
 def test_a_roll_that_happens_to_end_on_the_feet_is_not_a_recovery():
-    outcomes = [run_trial(Setup("statue"), short("trot", 60.0, angle)) for angle in (69.0, 72.0, 76.0)]
+    outcomes = [run_trial(Setup("statue"), short("trot", 60.0, angle)) for angle in (49.0, 58.0, 76.0)]
     assert TUMBLED in {outcome.reason for outcome in outcomes}
     assert not any(outcome.passed for outcome in outcomes)
 
@@ -108,7 +108,7 @@ def test_a_roll_that_happens_to_end_on_the_feet_is_not_a_recovery():
 def test_an_unconverged_solver_is_seen():
     spec = plant.build()
     spec.option.iterations = 1
-    sim = Simulation(Statue(), Conditions(), model=spec.compile())
+    sim = Simulation(Statue(), Conditions(), spec=spec)
     sim.push(20, 90)
     assert max(sim.step(STILL) or sim.force_residual() for _ in range(100)) > 10 * MAX_RESIDUAL
 

@@ -9,6 +9,11 @@ import { ActionMap, sensorMap, type Affine, type Vector } from "./interpreter";
 
 const MAX_CONTACTS = 64;
 const WARM_UP = 100; // ms
+/** Where a `dcmotor` actuator keeps its kp and kd in `actuator_gainprm`. */
+const DC_MOTOR_GAINS = [4, 6];
+
+/** kp and kd, each in the order of the action channels. */
+export type Gains = [kp: Vector, kd: Vector];
 
 /** Through MuJoCo's file system: `MjVFS.addBuffer` copies byte by byte, and takes seconds. */
 export function loadModel(mujoco: MainModule, mjb: ArrayBuffer): MjModel {
@@ -33,6 +38,7 @@ export class Physics {
   /** Unlike `data.contact`, this is no copy: it belongs to `data`, and must not be deleted. */
   private readonly warnings: MjWarningStatVec;
   private readonly force: DoubleBuffer;
+  private readonly defaultGains: Float64Array;
 
   /** The model is deleted with this object. */
   constructor(
@@ -53,6 +59,7 @@ export class Physics {
     this.data = new mujoco.MjData(model);
     this.warnings = this.data.warning;
     this.force = new mujoco.DoubleBuffer(6);
+    this.defaultGains = (model.actuator_gainprm as Float64Array).slice();
   }
 
   get heapBytes(): number {
@@ -77,6 +84,22 @@ export class Physics {
   apply(action: Vector): void {
     const ctrl = this.data.ctrl as Float64Array;
     this.actions.controls(action).forEach((value, index) => (ctrl[this.controls[index]!] = value));
+  }
+
+  /** As `simrobot.mujoco.servos` does. Null gives the model's own gains. */
+  setGains(gains: Gains | null): void {
+    const { mujoco, model, profile } = this;
+    const parameters = model.actuator_gainprm as Float64Array;
+    parameters.set(this.defaultGains);
+    if (!gains) return;
+    profile.actions.forEach(({ id }, channel) => {
+      const driven = profile.actuators.filter(({ terms }) => Object.hasOwn(terms, id));
+      const actuator = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_ACTUATOR.value, driven[0]?.name ?? "");
+      if (driven.length !== 1 || model.actuator_gaintype[actuator] !== mujoco.mjtGain.mjGAIN_DCMOTOR.value) {
+        throw new Error(`The gains of ${profile.id} are fixed: ${id} is not the target of one dcmotor actuator.`);
+      }
+      DC_MOTOR_GAINS.forEach((place, kind) => (parameters[actuator * mujoco.mjNGAIN + place] = gains[kind]![channel]!));
+    });
   }
 
   /** Starts with the second half of a step and ends with a first half, so that the sensors are up to date. */

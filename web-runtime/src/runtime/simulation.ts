@@ -3,13 +3,15 @@ import { RuntimeError, type Values } from "../link/backend";
 import type { Descriptor, Push, StepRequest } from "../protocol";
 import { Cadence } from "./cadence";
 import { atRest, checkAction, clamp, toValues, toVector, type Vector } from "./interpreter";
-import type { Physics } from "./physics";
+import type { Gains, Physics } from "./physics";
 import { substepsAt } from "./timing";
 
 /** A controller that is handed its memory, so that an answer which is thrown away leaves no trace. */
 export interface Controller {
   /** In steps. */
   period: number;
+  /** For the motor drivers, read after each `act`. Null or absent: the robot's own. */
+  gains?: Gains | null;
   /** `memory` is null after a reset. */
   act(observation: Vector, command: Vector, memory: Float32Array | null): Promise<[Vector, Float32Array]>;
 }
@@ -116,6 +118,7 @@ export class Simulation {
       const [action, next] = await controller.act(physics.readObservation(), command, memory);
       return () => {
         memory = next;
+        if (controller.gains !== undefined) physics.setGains(controller.gains);
         physics.apply(physics.actions.saturate(clamp(physics.profile.actions, action)));
       };
     };

@@ -12,7 +12,7 @@ _HERE = Path(__file__).parent
 @hookimpl
 def simrobot_profiles() -> list[ProfileEntry]:
     build, cad = lazy("simrobot_go2.plant:build"), lazy("simrobot_go2.cad:swap_in")
-    return [ProfileEntry("go2", "Unitree's Go2 quadruped", _HERE / "go2-v1.json", build, cad)]
+    return [ProfileEntry("go2", "Unitree's Go2 quadruped", _HERE / "go2-v1.json", build, cad, scene="floor")]
 
 
 @hookimpl

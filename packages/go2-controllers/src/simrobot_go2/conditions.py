@@ -2,26 +2,42 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections import deque
+from typing import Annotated, Any, Literal
 
 import mujoco
 import numpy as np
 from pydantic import Field
 
 from simrobot.adapter import Vector
+from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.protocol.wire import Message
 from simrobot_go2 import layout, plant
 
 _PAYLOAD_SIZE = np.array([0.2, 0.1, 0.04])  # m
 _PAYLOAD_HEIGHT = 0.08  # m above the base's origin
 _ATTITUDE_NOISE = 0.01  # rad about each axis
-_NOISE = np.zeros(layout.FOOT_FORCES.stop)
-_NOISE[layout.ANGLES], _NOISE[layout.SPEEDS], _NOISE[layout.SPIN], _NOISE[layout.VELOCITY] = 0.01, 0.5, 0.1, 0.05
+_NOISE = np.zeros(layout.OBSERVATION_SIZE)
+_NOISE[layout.ANGLES] = 0.01  # rad
+_NOISE[layout.SPEEDS] = 0.5  # rad/s
+_NOISE[layout.SPIN] = 0.1  # rad/s
+_NOISE[layout.VELOCITY] = 0.05  # m/s
+_NOISE[layout.ACCELERATION] = 0.3  # m/s²
 
 
 class Conditions(Message):
-    """`payload` in kg, the feet's sliding `friction` (None: the plant's own), and the observation's `delay` in s."""
+    """What a benchmark's run is given to cope with.
 
+    Attributes:
+        plant: Whose figures the motors have: see `plant.build`.
+        payload: A load on the back, in kg.
+        friction: The feet's sliding friction. None is the plant's own, 0.8.
+        soft_feet: Whether the feet have MuJoCo Menagerie's soft contacts.
+        delay: The age of the observation that the controller gets, in s.
+        noise: Whether that observation has white Gaussian noise.
+    """
+
+    plant: Literal["fitted", "unitree"] = "fitted"
     payload: Annotated[float, Field(ge=0, le=30)] = 0
     friction: Annotated[float, Field(ge=0.01, le=5)] | None = None
     soft_feet: bool = False
@@ -29,8 +45,8 @@ class Conditions(Message):
     noise: bool = False
 
     def build(self) -> mujoco.MjSpec:
-        """The plant under these conditions."""
-        spec = plant.build()
+        """The robot's model under these conditions, not yet in a scene."""
+        spec = plant.build(self.plant)
         for leg in layout.LEGS:
             foot = spec.geom(f"{leg}_foot")
             if self.friction is not None:
@@ -42,6 +58,45 @@ class Conditions(Message):
             shape = {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": _PAYLOAD_SIZE / 2}
             box.add_geom(name="payload", mass=self.payload, contype=0, conaffinity=0, **shape)
         return spec
+
+    def wrap(self, physics: MujocoAdapter, seed: int) -> MujocoAdapter | Sensors:
+        """The physics as the controller is to see it. `seed` is for the noise."""
+        if not self.delay and not self.noise:
+            return physics
+        rng = np.random.default_rng(seed) if self.noise else None
+        return Sensors(physics, round(self.delay / plant.TIMESTEP), rng)
+
+
+class Sensors:
+    """An adapter whose observation is `delay` steps old, and noisy if there is an `rng`. All else passes through."""
+
+    def __init__(self, physics: MujocoAdapter, delay: int, rng: np.random.Generator | None) -> None:
+        self._physics = physics
+        self._delay = delay
+        self._rng = rng
+        self._sensordata = physics.data.sensordata
+        self._readings = deque([self._sensordata.copy()], maxlen=delay + 1)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._physics, name)
+
+    def step(self, substeps: int = 1) -> None:
+        if substeps < 1:
+            return
+        # A reading that would be too old by the end of this call is never taken.
+        unread = max(substeps - self._delay - 1, 0)
+        for count in [unread + 1] + [1] * (substeps - unread - 1):
+            self._physics.step(count)
+            self._readings.append(self._sensordata.copy())
+
+    def read_observation(self) -> Vector:
+        observation = self._physics.observations(self._readings[0])
+        return with_noise(observation, self._rng) if self._rng else observation
+
+    def reset(self, seed: int | None = None) -> None:
+        self._physics.reset(seed)
+        self._readings.clear()
+        self._readings.append(self._sensordata.copy())
 
 
 def with_noise(observation: Vector, rng: np.random.Generator) -> Vector:

@@ -18,3 +18,5 @@ VELOCITY = slice(19, 22)  # m/s, world frame
 SPIN = slice(22, 25)  # rad/s, body frame
 SPEEDS = slice(25, 37)  # rad/s
 FOOT_FORCES = slice(37, 41)  # N
+ACCELERATION = slice(41, 44)  # m/s², body frame, as an accelerometer reads it: +9.81 upward at rest
+OBSERVATION_SIZE = ACCELERATION.stop

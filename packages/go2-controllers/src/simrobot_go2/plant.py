@@ -1,7 +1,7 @@
-"""The one Go2 model that every controller and every figure uses.
+"""The plant: the model of the Go2 that every controller and every figure uses.
 
-Masses, inertias, joints and collision shapes are those of MuJoCo Menagerie's Go2 (see NOTICE), stated here for the
-front left leg and mirrored to the others. The motors are position servos and the feet are nearly rigid.
+Masses, inertias, joints and collision shapes are those of Unitree's own model (see NOTICE), stated here for the front
+left leg and mirrored to the others. `motors.py` has the motors. The ground and the lights belong to a scene.
 """
 
 from __future__ import annotations
@@ -12,19 +12,17 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from simrobot.adapter import Vector
+from simrobot.errors import UnsupportedError
 from simrobot_go2 import visuals
 from simrobot_go2.layout import HOME, JOINTS, LEGS, SIDES
+from simrobot_go2.motors import MOTORS, add_motors
 
 PROFILE = Path(__file__).with_name("go2-v1.json")
 TIMESTEP = 0.002  # s
-KP, KD = 50.0, 0.5  # N·m/rad and N·m·s/rad
-TORQUE_LIMITS = (23.7, 23.7, 45.43)  # N·m at the hip, thigh and calf
 FOOT_RADIUS = 0.022  # m
 FOOT_OFFSET = (-0.002, 0.0, -0.213)  # m, in the calf's frame
 SOFT_FEET = (0.015, 1.0, 0.022)  # Menagerie's own solimp
 _RIGID_FEET = (0.9, 0.95, 0.001)
-_TOP_JOINT_SPEED = 30.0  # rad/s: servo targets reach far enough for full torque even against this much of KD
 
 _BOX, _CYLINDER, _SPHERE = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER, mujoco.mjtGeom.mjGEOM_SPHERE
 
@@ -41,15 +39,25 @@ _INERTIAS = {
 }  # fmt: skip
 
 
-def build() -> mujoco.MjSpec:
-    """A new model: the robot on a floor, with its servos, sensors, cameras and the keyframe `home`."""
+def build(plant: str = "fitted", *, feedforward: bool = False) -> mujoco.MjSpec:
+    """A new model of the robot alone, with its motors, sensors, cameras and the keyframe `home`.
+
+    Args:
+        plant: Whose figures the motors have: `fitted`, from a real robot's log, or `unitree`, from Unitree's model.
+        feedforward: Give each motor a real driver's three inputs, in place of the target angle alone. `ctrl` is then
+            (q*, dq*, tau) for each joint, and the driver asks for `tau + kp (q* − q) + kd (dq* − dq)`.
+
+    Raises:
+        UnsupportedError: There is no plant of that name.
+    """
+    if plant not in MOTORS:
+        raise UnsupportedError(f"No plant {plant!r}; use one of {sorted(MOTORS)}.")
     spec = mujoco.MjSpec()
     spec.modelname = "go2"
     spec.compiler.degree = False
     spec.option.timestep = TIMESTEP
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     spec.option.impratio = 100
-    spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 0.05))
 
     base = _add_link(spec.worldbody, "base", (0, 0, 0))
     base.add_freejoint(name="base")
@@ -59,20 +67,16 @@ def build() -> mujoco.MjSpec:
     _add_shape(base, "lidar", _SPHERE, (0.047, 0, 0), pos=(0.293, 0, -0.06))
     for leg, (front, left) in zip(LEGS, SIDES, strict=True):
         _add_leg(base, leg, front, left)
-    _add_servos(spec)
+    add_motors(spec, MOTORS[plant], feedforward=feedforward)
     _add_sensors(spec)
 
     thigh, knee = HOME[1], HOME[1] + HOME[2]
     height = 0.213 * np.cos(thigh) + FOOT_OFFSET[0] * np.sin(knee) - FOOT_OFFSET[2] * np.cos(knee) + FOOT_RADIUS
     base.pos = (0, 0, height)
-    spec.add_key(name="home", qpos=[0, 0, height, 1, 0, 0, 0, *HOME], ctrl=HOME)
+    ctrl = np.outer(HOME, [1, 0, 0]).ravel() if feedforward else HOME
+    spec.add_key(name="home", qpos=[0, 0, height, 1, 0, 0, 0, *HOME], ctrl=ctrl)
     visuals.dress(spec)
     return spec
-
-
-def servo_targets(torque: Vector, angles: Vector, speeds: Vector) -> Vector:
-    """The targets, in rad, at which the position servos give this torque."""
-    return angles + (torque + KD * speeds) / KP
 
 
 def _add_link(parent: mujoco.MjsBody, name: str, pos: Any, mirror: Any = (1, 1, 1)) -> mujoco.MjsBody:
@@ -97,7 +101,7 @@ def _add_leg(base: mujoco.MjsBody, leg: str, front: int, left: int) -> None:
         (thigh, (0, 1, 0), (-1.5708, 3.4907) if front > 0 else (-0.5236, 4.5379)),
         (calf, (0, 1, 0), (-2.7227, -0.83776)),
     ):
-        body.add_joint(name=body.name, axis=axis, range=limits, damping=(2, 0, 0), armature=0.01, frictionloss=0.2)
+        body.add_joint(name=body.name, axis=axis, range=limits)
 
     _add_shape(hip, f"{leg}_motor", _CYLINDER, (0.046, 0.02, 0), pos=(0, 0.08 * left, 0), quat=(1, 1, 0, 0))
     _add_shape(thigh, f"{leg}_thigh", _BOX, (0.1065, 0.01225, 0.017), pos=(0, 0, -0.1065), quat=(1, 0, 1, 0))
@@ -110,18 +114,8 @@ def _add_leg(base: mujoco.MjsBody, leg: str, front: int, left: int) -> None:
     calf.add_site(name=f"{leg}_foot", pos=FOOT_OFFSET, size=(FOOT_RADIUS + 0.002, 0, 0), group=4)
 
 
-def _add_servos(spec: mujoco.MjSpec) -> None:
-    for name, limit in zip(JOINTS, TORQUE_LIMITS * 4, strict=True):
-        low, high = spec.joint(name).range
-        reach = (limit + KD * _TOP_JOINT_SPEED) / KP
-        servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        servo.set_to_position(kp=KP, kv=KD)
-        servo.forcerange = (-limit, limit)
-        servo.ctrlrange = (round(low - reach, 2), round(high + reach, 2))
-
-
 def _add_sensors(spec: mujoco.MjSpec) -> None:
-    """In the order of the observation, so that `sensordata` is `qpos`, `qvel` and the four feet's normal forces."""
+    """In the order of the observation, which starts with `qpos` and `qvel`."""
     kinds, site, joint = mujoco.mjtSensor, mujoco.mjtObj.mjOBJ_SITE, mujoco.mjtObj.mjOBJ_JOINT
     for name, kind, owner, target in (
         ("base_pos", kinds.mjSENS_FRAMEPOS, site, "imu"),
@@ -131,5 +125,6 @@ def _add_sensors(spec: mujoco.MjSpec) -> None:
         ("base_gyro", kinds.mjSENS_GYRO, site, "imu"),
         *((f"{name}_vel", kinds.mjSENS_JOINTVEL, joint, name) for name in JOINTS),
         *((f"{leg}_force", kinds.mjSENS_TOUCH, site, f"{leg}_foot") for leg in LEGS),
+        ("base_acc", kinds.mjSENS_ACCELEROMETER, site, "imu"),
     ):
         spec.add_sensor(name=name, type=kind, objtype=owner, objname=target)

@@ -1,13 +1,13 @@
-"""The plant with a controller in its loop and no network: what the benchmarks and the video run."""
+"""A benchmark's run: the world that `simrobot.robots.compose` makes, with pushes and a guard round the controller."""
 
 from __future__ import annotations
 
 import math
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import mujoco
 import numpy as np
@@ -15,13 +15,21 @@ import numpy as np
 from simrobot.adapter import Vector
 from simrobot.controller import Controller, make_controller
 from simrobot.errors import SimRobotError
-from simrobot_go2 import plant
-from simrobot_go2.conditions import Conditions, with_noise
+from simrobot.mujoco.adapter import MujocoAdapter
+from simrobot.mujoco.scenes.ground import Ground
+from simrobot.mujoco.servos import fill_delays
+from simrobot.plugins import registry
+from simrobot.profile import Profile
+from simrobot.robots import Names, compose
+from simrobot.scene import Scene
+from simrobot_go2 import layout, plant
+from simrobot_go2.conditions import Conditions
 
 T = TypeVar("T")
 
-FALLEN = 0.16  # m: the height of the whole robot's centre of mass
+FALLEN = 0.16  # m: the height of the whole robot's centre of mass above the ground
 PULSE = 0.1  # s: how long a push lasts
+_GROUND_STEP = 0.02  # m that the robot may move before the ground is looked up again
 _CALLBACKS = [
     (getattr(mujoco, f"get_mjcb_{name}"), getattr(mujoco, f"set_mjcb_{name}"))
     for name in ("act_bias", "act_dyn", "act_gain", "contactfilter", "control", "passive", "sensor")
@@ -29,7 +37,7 @@ _CALLBACKS = [
 
 
 class ControllerError(SimRobotError):
-    """The controller raised, or gave something that is not an action."""
+    """The controller raised, gave something that is not an action, or made the physics diverge."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,162 @@ def to_steps(seconds: float) -> int:
     return round(seconds / plant.TIMESTEP)
 
 
+class Simulation:
+    """One run of a controller, which gets copies of the observation and the command, and nothing else.
+
+    Between steps, `data` has its positions and velocities computed.
+
+    Args:
+        controller: It is reset here.
+        conditions: The plant, and what makes the run harder.
+        seed: For the sensor noise.
+        scene: Left out, it is the level floor.
+        start: The robot's `qpos` to start from, at rest, shape (19,). Left out, it stands in the home pose.
+        spec: `conditions.build()` with changes of your own, such as markers for a video.
+
+    Raises:
+        ControllerError: Here, and from `step`.
+    """
+
+    def __init__(
+        self,
+        controller: Controller,
+        conditions: Conditions,
+        seed: int = 0,
+        *,
+        scene: Scene | None = None,
+        start: Vector | None = None,
+        spec: mujoco.MjSpec | None = None,
+    ) -> None:
+        self.controller = controller
+        self.steps = 0
+        self._guard = _Guard(controller)
+
+        def wrap(physics: MujocoAdapter) -> Any:
+            self.physics = physics
+            if start is not None:
+                _place(physics, start)
+            return conditions.wrap(physics, seed)
+
+        spec = spec or conditions.build()
+        scene = scene or registry().scene("floor").make()
+        names = Names(controller=type(controller).__name__)
+        world = compose(_profile(), spec, scene=scene, controller=self._guard, wrap=wrap, names=names)
+        self._loop = world.adapter
+        self.model = self.physics.model
+        self.data = self.physics.data
+
+        base = self.model.body("base").id
+        self.centre_of_mass: Vector = self.data.subtree_com[base]
+        self._force = self.data.xfrc_applied[base, :2]
+        self._push_steps = 0  # that are left
+        self._ground_at = (math.inf, math.inf)
+        self._ground_z = 0.0
+
+    @property
+    def time(self) -> float:
+        return self.steps * plant.TIMESTEP
+
+    @property
+    def status(self) -> dict[str, float]:
+        """The controller's, after its last call."""
+        return self._guard.status
+
+    @property
+    def height(self) -> float:
+        """Of the centre of mass in m, above the mean of the ground under the four hips. Infinite over a void."""
+        x, y, z = self.centre_of_mass.tolist()
+        if not math.dist((x, y), self._ground_at) < _GROUND_STEP:
+            under_hips = [self._ground.height(*self.data.body(f"{leg}_thigh").xpos[:2]) for leg in layout.LEGS]
+            solid = [height for height in under_hips if height is not None]
+            self._ground_at = (x, y)
+            self._ground_z = sum(solid) / len(solid) if solid else -math.inf
+        return float(z - self._ground_z)
+
+    @property
+    def fallen(self) -> bool:
+        """Whether the body is down on the ground, or has left the scene."""
+        return not FALLEN <= self.height < math.inf
+
+    def push(self, impulse: float, angle: float) -> None:
+        """Start a level pulse on the base: `impulse` in N·s, towards `angle` in degrees from world X."""
+        direction = np.array([math.cos(math.radians(angle)), math.sin(math.radians(angle))])
+        self._force[:] = impulse / PULSE * direction
+        self._push_steps = to_steps(PULSE)
+
+    def step(self, command: Vector, steps: int = 1) -> None:
+        """Advance by this many time steps of the physics, calling the controller whenever it is due."""
+        self._loop.apply_action(command)
+        pushed = min(steps, self._push_steps)
+        try:
+            if pushed:
+                self._loop.step(pushed)
+                self._push_steps -= pushed
+                if not self._push_steps:
+                    self._force[:] = 0
+            self._loop.step(steps - pushed)
+        except SimRobotError as error:
+            raise ControllerError(str(error)) from error
+        self.steps += steps
+
+    def force_residual(self) -> float:
+        """How far the constraint solver is from the equations of motion here: the largest error in N or N·m."""
+        sensors = self.data.sensordata.copy()
+        mujoco.mj_forward(self.model, self.data)
+        self.data.sensordata[:] = sensors  # Asking must not change what the controller sees.
+        inertial = np.empty(self.model.nv)
+        mujoco.mj_mulM(self.model, self.data, inertial, self.data.qacc)
+        return float(np.abs(inertial - self.data.qfrc_smooth - self.data.qfrc_constraint).max())
+
+    @cached_property
+    def _ground(self) -> Ground:
+        return Ground(self.model)
+
+
+@cache
+def _profile() -> Profile:
+    return Profile.load(plant.PROFILE)
+
+
+def _place(physics: MujocoAdapter, qpos: Vector) -> None:
+    physics.data.qpos[layout.QPOS] = qpos
+    physics.apply_action(qpos[layout.ANGLES])
+    fill_delays(physics.model, physics.data)
+    mujoco.mj_forward(physics.model, physics.data)
+
+
+class _Guard:
+    """A controller whose every fault is a `ControllerError`, so that it fails one trial and not the benchmark."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self.status: dict[str, float] = {}
+        self.gains: object = None
+        self.period = _guarded(lambda: float(controller.period))
+        steps = self.period / plant.TIMESTEP
+        if not (0.5 < steps < math.inf and math.isclose(steps, round(steps))):
+            raise ControllerError(f"its period, {self.period} s, is not a multiple of {plant.TIMESTEP} s")
+
+    def reset(self, observation: Vector) -> None:
+        def call() -> None:
+            self._controller.reset(observation)
+            self._read_attributes()
+
+        _guarded(call)
+
+    def act(self, observation: Vector, command: Vector) -> Vector:
+        def call() -> Vector:
+            action = np.asarray(self._controller.act(observation, command), np.float64)
+            self._read_attributes()
+            return action
+
+        return _guarded(call)
+
+    def _read_attributes(self) -> None:
+        self.status = {name: float(value) for name, value in getattr(self._controller, "status", {}).items()}
+        self.gains = getattr(self._controller, "gains", None)
+
+
 def _guarded(call: Callable[[], T]) -> T:
     """Run a controller's code. MuJoCo's callbacks are process-wide, so one left set would be handed the plant."""
     try:
@@ -64,81 +228,3 @@ def _guarded(call: Callable[[], T]) -> T:
     if left_set:
         raise ControllerError("the controller left a MuJoCo callback set, which would act on the plant")
     return result
-
-
-class Simulation:
-    """Starts in the home pose. The controller gets copies of the observation and the command, and nothing else.
-
-    Between steps `data` has its positions and velocities computed, and `status` is the controller's after its last
-    call. `seed` is for the sensor noise.
-    """
-
-    def __init__(
-        self, controller: Controller, conditions: Conditions, seed: int = 0, model: mujoco.MjModel | None = None
-    ) -> None:
-        self.controller, self.steps = controller, 0
-        period = _guarded(lambda: float(controller.period))
-        self._period = to_steps(period) if math.isfinite(period) else 0
-        if self._period < 1 or not math.isclose(self._period * plant.TIMESTEP, period):
-            raise ControllerError(f"its period, {period} s, is not a multiple of {plant.TIMESTEP} s")
-        self.model = model or conditions.build().compile()
-        self.data = mujoco.MjData(self.model)
-        mujoco.mj_resetDataKeyframe(self.model, self.data, self.model.key("home").id)
-        mujoco.mj_forward(self.model, self.data)
-        base = self.model.body("base").id
-        self.centre_of_mass: Vector = self.data.subtree_com[base]
-        self._force, self._ctrl, self._sensors = self.data.xfrc_applied[base, :2], self.data.ctrl, self.data.sensordata
-        self._low, self._high = self.model.actuator_ctrlrange.T.copy()
-        self._push_ends = 0
-        self._rng = np.random.default_rng(seed) if conditions.noise else None
-        self._seen = deque([self._sensors.copy()], maxlen=to_steps(conditions.delay) + 1)
-        _guarded(lambda: controller.reset(self._observe()))
-        self._read_status()
-
-    @property
-    def time(self) -> float:
-        return self.steps * plant.TIMESTEP
-
-    @property
-    def fallen(self) -> bool:
-        return not self.centre_of_mass[2] >= FALLEN
-
-    def push(self, impulse: float, angle: float) -> None:
-        """Start a level pulse on the base: `impulse` in N·s, towards `angle` in degrees from world X."""
-        self._force[:] = impulse / PULSE * np.array([math.cos(math.radians(angle)), math.sin(math.radians(angle))])
-        self._push_ends = self.steps + to_steps(PULSE)
-
-    def step(self, command: Vector) -> None:
-        """Advance by one time step of the physics, calling the controller if it is due."""
-        if self.steps % self._period == 0:
-            self._ctrl[:] = self._act(command)
-        # The halves of mj_step in this order leave the sensors up to date.
-        mujoco.mj_step2(self.model, self.data)
-        mujoco.mj_step1(self.model, self.data)
-        self._seen.append(self._sensors.copy())
-        self.steps += 1
-        if self.steps == self._push_ends:
-            self._force[:] = 0
-
-    def force_residual(self) -> float:
-        """How far the constraint solver is from the equations of motion here: the largest error in N or N·m."""
-        mujoco.mj_forward(self.model, self.data)
-        inertial = np.empty(self.model.nv)
-        mujoco.mj_mulM(self.model, self.data, inertial, self.data.qacc)
-        return float(np.abs(inertial - self.data.qfrc_smooth - self.data.qfrc_constraint).max())
-
-    def _observe(self) -> Vector:
-        return with_noise(self._seen[0], self._rng) if self._rng else self._seen[0].copy()
-
-    def _read_status(self) -> None:
-        self.status = _guarded(lambda: {k: float(v) for k, v in getattr(self.controller, "status", {}).items()})
-
-    def _act(self, command: Vector) -> Vector:
-        action = _guarded(lambda: np.asarray(self.controller.act(self._observe(), command.copy()), np.float64))
-        self._read_status()
-        if action.shape != self._ctrl.shape:
-            raise ControllerError(f"the controller returned the shape {action.shape}, not {self._ctrl.shape}")
-        if not all(map(math.isfinite, action.tolist())):
-            raise ControllerError("the controller returned NaN or infinity")
-        # MuJoCo would clamp too, but takes a huge value for a fault and zeroes every target.
-        return np.asarray(np.minimum(np.maximum(action, self._low), self._high))

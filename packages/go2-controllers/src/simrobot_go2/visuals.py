@@ -13,11 +13,11 @@ _COLOURS = {"shell": (0.74, 0.77, 0.82, 1), "metal": (0.42, 0.45, 0.5, 1), "rubb
 
 
 def dress(spec: mujoco.MjSpec) -> None:
-    """Add the robot's visible parts, the floor's pattern, the light and the cameras."""
+    """Add the robot's visible parts and its cameras."""
     for name, rgba in _COLOURS.items():
         spec.add_material(name=name, rgba=rgba, specular=0.3)
-    _stage(spec)
     base = spec.body("base")
+    _add_cameras(base)
     add_part(base, "body", "box", "shell", size=(0.15, 0.06, 0.055))
     add_part(base, "spine", "box", "shell", size=(0.27, 0.04, 0.016), pos=(0.025, 0, 0.042))
     add_part(base, "neck", "box", "shell", size=(0.26, 0.03, 0.04), pos=(0.02, 0, 0))
@@ -45,20 +45,7 @@ def add_part(body: mujoco.MjsBody, name: str, kind: str, material: str, radius: 
     body.add_geom(name=name, type=geom_type, material=material, **settings)
 
 
-def _stage(spec: mujoco.MjSpec) -> None:
-    kinds, patterns = mujoco.mjtTexture, mujoco.mjtBuiltin
-    sky = {"rgb1": (0.55, 0.68, 0.85), "rgb2": (0.9, 0.92, 0.95), "width": 32, "height": 192}
-    spec.add_texture(name="sky", type=kinds.mjTEXTURE_SKYBOX, builtin=patterns.mjBUILTIN_GRADIENT, **sky)
-    tiles = {"rgb1": (0.3, 0.35, 0.41), "rgb2": (0.25, 0.3, 0.36), "width": 128, "height": 128}
-    spec.add_texture(name="tiles", type=kinds.mjTEXTURE_2D, builtin=patterns.mjBUILTIN_CHECKER, **tiles)
-    floor = spec.add_material(name="floor", texuniform=True, texrepeat=(2, 2), specular=0)
-    floor.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "tiles"
-    spec.geom("floor").material = "floor"
-    spec.stat.extent, spec.stat.center = 1.0, (0, 0, 0.2)
-    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = (0.35, 0.35, 0.35), (0.3, 0.3, 0.3)
-
-    base, follow = spec.body("base"), mujoco.mjtCamLight.mjCAMLIGHT_TRACK
-    sun = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
-    base.add_light(name="sun", type=sun, mode=follow, pos=(0.5, -0.5, 2), dir=(-0.25, 0.25, -1), diffuse=(0.55,) * 3)
+def _add_cameras(base: mujoco.MjsBody) -> None:
+    follow = mujoco.mjtCamLight.mjCAMLIGHT_TRACK
     base.add_camera(name="front", pos=(0.345, 0, 0.025), xyaxes=(0, -1, 0, 0, 0, 1), fovy=70)
     base.add_camera(name="chase", mode=follow, pos=(0.6, -1.2, 0.4), xyaxes=(2, 1, 0, -0.16, 0.32, 1))

@@ -30,6 +30,7 @@ class ClosedLoop:
         self._low = np.array([channel.min for channel in inner.action_channels])
         self._high = np.array([channel.max for channel in inner.action_channels])
         self._due_in = 0  # steps until the controller is next called
+        self._has_set_gains = False
         self._restart()
         commands = {channel.id for channel in profile.commands}
         status = [Channel(id=f"controller.{key}", unit="1", mode="value") for key in self._status()]
@@ -89,6 +90,19 @@ class ClosedLoop:
 
     def _control(self) -> None:
         action = np.asarray(self._controller.act(self._robot.read_observation(), self._command.copy()), np.float64)
-        if action.shape != self._low.shape or not np.isfinite(action).all():
-            raise SimRobotError(f"The controller {self._name!r} gave {action}, not {len(self._low)} finite numbers.")
+        if action.shape != self._low.shape or not all(map(math.isfinite, action.tolist())):
+            fault = "NaN or infinity" if action.shape == self._low.shape else f"the shape {action.shape}"
+            raise SimRobotError(f"The controller {self._name!r} gave {fault}, not {len(self._low)} finite numbers.")
         self._robot.apply_action(self._robot.validate_action(action.clip(self._low, self._high)))
+        self._apply_gains()
+
+    def _apply_gains(self) -> None:
+        gains = getattr(self._controller, "gains", None)
+        if gains is None and not self._has_set_gains:
+            return
+        try:
+            kp, kd = (None, None) if gains is None else gains
+            self._robot.set_gains(kp, kd)  # type: ignore[attr-defined]
+        except (AttributeError, SimRobotError, TypeError, ValueError) as error:
+            raise SimRobotError(f"The controller {self._name!r} has gains (kp, kd) that do not fit: {error}") from None
+        self._has_set_gains = gains is not None

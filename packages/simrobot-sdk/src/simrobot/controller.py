@@ -16,6 +16,9 @@ class Controller(Protocol):
 
     It may also have `status`, a mapping from names to numbers whose keys never change. Each entry is published as
     the observation channel `controller.NAME`.
+
+    On a robot whose motor drivers take gains, such as the Go2, it may also have `gains`: a pair (kp, kd) of numbers,
+    or of vectors in the order of the action channels. They are read after each `act`. None means the robot's own.
     """
 
     period: float

@@ -22,6 +22,7 @@ go2 = LazyGroup(
         "push": ("Run the push-recovery benchmark", "simrobot_go2.cli.push:push"),
         "walk": ("Measure tracking, foot slip and cost of transport", "simrobot_go2.cli.walk:walk"),
         "video": ("Film a scripted run", "simrobot_go2.cli.video:video"),
+        "compare": ("Replay a real Go2's log on the plant", "simrobot_go2.cli.compare:compare"),
         "train": ("Train a policy with PPO", "simrobot_go2.cli.main:train"),
         "demos": ("Record the MPC, for cloning and training", "simrobot_go2.cli.main:demos"),
         "clone": ("Clone the MPC into a network", "simrobot_go2.cli.main:clone"),

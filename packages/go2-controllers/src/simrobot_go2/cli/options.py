@@ -59,7 +59,14 @@ _worker_options = _together(
     click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes.  [default: every core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
 )
+plant_option = click.option(
+    "--plant",
+    type=click.Choice(["fitted", "unitree"]),
+    default="fitted",
+    help="The motors: fitted to a real robot's log, or as in Unitree's own model.",
+)
 _condition_options = _together(
+    plant_option,
     click.option("--payload", type=Number(0, 30), default=0.0, metavar="KG", help="A load on the back."),
     click.option("--friction", type=Number(0.01, 5), metavar="MU", help="Of the feet.  [default: 0.8]"),
     click.option("--soft-feet", is_flag=True, help="Menagerie's own soft contacts."),

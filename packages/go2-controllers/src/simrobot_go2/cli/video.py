@@ -85,7 +85,7 @@ def film(
     if cad:
         swap_in(spec)
     _add_arrow(spec)
-    sim = Simulation(controller, setup.conditions, seed, spec.compile())
+    sim = Simulation(controller, setup.conditions, seed, spec=spec)
     pushes = {to_steps(time): (impulse, angle) for (time, angle), impulse in zip(PUSHES, impulses, strict=True)}
     fell_at, pushed_at, towards = None, -math.inf, 0.0
     width, height = size

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import mujoco
 import numpy as np
 
-from simrobot_go2 import plant
+from simrobot_go2 import motors, plant
 from simrobot_go2.layout import HOME, LEGS
 from simrobot_go2.train import policy_io
 from simrobot_go2.train.physics import Body
@@ -111,7 +111,7 @@ def reward(
     gait = 0.8 * jnp.exp(-jnp.sum((clearance - wanted) ** 2) / 0.003) + 0.7 * jnp.mean(touching == (wanted < 0.01))
 
     slide = jnp.linalg.norm((pose.feet_w - before.feet_w)[:, :2], axis=1) / policy_io.PERIOD
-    torque = plant.KP * (HOME + policy_io.ACTION_SCALE * action - angles)
+    torque = motors.KP * (HOME + policy_io.ACTION_SCALE * action - angles)
     style = (
         8.0 * jnp.sum(pose.up_b[:2] ** 2)
         + 100.0 * (height - HEIGHT) ** 2

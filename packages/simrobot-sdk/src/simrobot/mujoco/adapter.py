@@ -8,10 +8,12 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from simrobot.adapter import Vector
 from simrobot.errors import IncompatibleModelError, SimRobotError
 from simrobot.mujoco.interpreter import ActionMap, SensorMap, find
+from simrobot.mujoco.servos import Servos, fill_delays
 from simrobot.profile import Profile
 from simrobot.protocol import Capabilities, Descriptor
 from simrobot.task import Task
@@ -79,6 +81,19 @@ class MujocoAdapter:
     def apply_action(self, action: Vector) -> None:
         self._ctrl[self.actions.actuators] = self.actions(action)
 
+    def set_gains(self, kp: ArrayLike | None, kd: ArrayLike | None) -> None:
+        """Set the motor drivers' gains, which apply at every physics step from now on. A reset keeps them.
+
+        Args:
+            kp: In N·m/rad: one number, or one for each action channel. None gives the model's own.
+            kd: In N·m·s/rad, likewise.
+
+        Raises:
+            InvalidMessageError: A gain is negative or not finite, or there are too many or too few.
+            UnsupportedError: This robot's gains are fixed.
+        """
+        self._servos.set_gains(kp, kd)
+
     def step(self, substeps: int = 1) -> None:
         if substeps < 1:
             return
@@ -114,6 +129,7 @@ class MujocoAdapter:
             self.task.start(self.model, self.data, self._rng)
         mujoco.mj_step1(self.model, self.data)
         self.safe_stop()
+        fill_delays(self.model, self.data)
         mujoco.mj_forward(self.model, self.data)
 
     def get_state(self) -> Vector:
@@ -128,6 +144,10 @@ class MujocoAdapter:
 
     def dispose(self) -> None:
         """MuJoCo's memory goes with the Python objects."""
+
+    @cached_property
+    def _servos(self) -> Servos:
+        return Servos(self.model, self.profile)
 
     @cached_property
     def _descriptor(self) -> Descriptor:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from simrobot.adapter import Vector
-from simrobot_go2 import layout, plant
+from simrobot_go2 import layout, motors
 from simrobot_go2.controllers.mpc.gait import Gait, swing_point
 from simrobot_go2.controllers.mpc.reference import within
 from simrobot_go2.controllers.mpc.robot import Robot
@@ -38,10 +38,10 @@ class Legs:
         targets_w, stiffness = np.array([robot.feet_w, robot.feet_w]), np.zeros(12)
         for leg in gait.swinging:
             targets_w[:, leg] = self._swing(leg)
-            stiffness[3 * leg : 3 * leg + 3] = plant.KP + self._tuning.swing_stiffness
+            stiffness[3 * leg : 3 * leg + 3] = motors.KP + self._tuning.swing_stiffness
         wanted, speeds = self._joint_motion(targets_w, observation)
         torque = robot.torques(self.forces_w, gait.standing) + robot.joint_damping * speeds
-        return plant.servo_targets(torque + stiffness * (wanted - angles), angles, speeds)
+        return motors.servo_targets(torque + stiffness * (wanted - angles), angles, speeds)
 
     def _swing(self, leg: int) -> list[tuple[float, float, float]]:
         """Where the foot should be now, and one lookahead later."""
