@@ -76,11 +76,11 @@ def test_channels_are_picked_by_name_and_a_reset_clears_the_memory(tmp_path):
 def test_a_model_file_with_no_plugin_runs_a_policy(tmp_path):
     (tmp_path / "pendulum.xml").write_text(PENDULUM)
     options = RobotOptions(str(tmp_path / "pendulum.xml"), policy=tmp_path / "p.onnx")
-    with pytest.raises(IncompatibleModelError, match=r"p\.onnx does not fit pendulum: there is no such file"):
+    with pytest.raises(IncompatibleModelError, match=r"p\.onnx does not fit generic-pendulum: there is no such file"):
         open_robot(options)
     graph = Graph()
     _, _, state = graph.inputs()
-    header = Header("pendulum", 0.01, 0, [], [], ["swing.pos"])
+    header = Header("generic-pendulum", 0.01, 0, [], [], ["swing.pos"])
     options.policy.write_bytes(graph.save(graph.constant([0.5]), state, header))
     world = open_robot(options)
     world.adapter.step(500)
