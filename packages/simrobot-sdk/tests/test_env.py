@@ -1,8 +1,12 @@
 """The Gymnasium wrappers, on a robot and a task that no package knows: a box that is pushed along the floor."""
 
+import copy
 import json
+import pickle
+from functools import partial
 from types import SimpleNamespace
 
+import gymnasium as gym
 import mujoco
 import numpy as np
 import pytest
@@ -10,11 +14,13 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 
+import simrobot._plugin
 from simrobot import InvalidMessageError, SimRobotError, hookimpl
 from simrobot.errors import PluginError
-from simrobot.hooks import ProfileEntry, TaskEntry
-from simrobot.mujoco.env import TaskEnv, make_env
+from simrobot.hooks import ControllerEntry, ProfileEntry, TaskEntry
+from simrobot.mujoco.env import TaskEnv, make_env, make_vec
 from simrobot.mujoco.randomization import Randomization
+from simrobot.mujoco.rendering.cameras import CameraRig
 from simrobot.mujoco.vector_env import TaskVectorEnv
 from simrobot.plugins import Registry
 from simrobot.profile import SensedChannel, SensorTerm
@@ -36,6 +42,7 @@ PROFILE = {
     "actions": [{"id": "push", "unit": "N", "mode": "effort", "min": -20, "max": 20, "stop": "zero"}],
     "actuators": [{"name": "push", "terms": {"push": 1}}],
     "observations": [{"id": "x", "unit": "m", "mode": "position", "terms": [{"sensor": "x"}]}],
+    "commands": [{"id": "x.vel", "unit": "m/s", "mode": "velocity", "min": -1, "max": 1, "stop": "zero"}],
     "cameras": [{"name": "top", "width": 24, "height": 16}],
 }
 
@@ -57,6 +64,21 @@ class CrossTheLine(Task):
     def score(self, observation, task):
         return observation[..., 0] - task[..., 0], observation[..., 0] > task[..., 0]
 
+    def sentence(self, task):
+        return f"Cross the line at {task[0]:.2f} m."
+
+
+class Cruise:
+    period = 0.008
+    status = {"on": 1}
+
+    def reset(self, observation):
+        self.last = observation[0]
+
+    def act(self, observation, command):
+        speed, self.last = (observation[0] - self.last) / self.period, observation[0]
+        return 2 + 50 * (command - speed)
+
 
 @pytest.fixture(autouse=True)
 def box(tmp_path, monkeypatch):
@@ -64,11 +86,14 @@ def box(tmp_path, monkeypatch):
     profile = ProfileEntry("box", "", document, lambda: mujoco.MjSpec.from_string(MODEL))
     plugin = SimpleNamespace(
         simrobot_profiles=hookimpl(lambda: [profile]),
+        simrobot_controllers=hookimpl(lambda: [ControllerEntry("cruise", "", "box", Cruise)]),
         simrobot_tasks=hookimpl(lambda: [TaskEntry("line", "", "box", CrossTheLine)]),
     )
     registry = Registry()
     registry.register(plugin, "box")
+    registry.register(simrobot._plugin, "sdk")
     monkeypatch.setattr("simrobot.robots.registry", lambda: registry)
+    monkeypatch.setattr("simrobot.controller.registry", lambda: registry)
 
 
 @pytest.mark.filterwarnings("ignore:.*(symmetric|infinity|spec)")
@@ -80,6 +105,8 @@ def test_300_steps_are_ten_seconds_whatever_the_time_step():
     env = TaskEnv("box", "line", cameras=[])
     env.reset(seed=0)
     infos = [env.step([0])[4] for _ in range(300)]
+    assert env.physics.model.opt.timestep == 0.004
+    assert [info["sim_time"] for info in infos] == pytest.approx(np.arange(1, 301) / 30, abs=0.002 + 1e-9)
     assert infos[-1]["sim_time"] == pytest.approx(10, abs=1e-9)
 
 
@@ -222,3 +249,84 @@ def test_a_profile_whose_id_is_not_its_registered_name_is_refused(tmp_path):
     (tmp_path / "box.json").write_text(json.dumps(PROFILE | {"id": "generic-box"}))
     with pytest.raises(PluginError, match="has the id 'generic-box'; set it to 'box'"):
         TaskEnv("box", "line")
+
+
+def test_a_controllers_commands_are_the_actions():
+    env = make_env("box", "line", controller="cruise", cameras=[], max_episode_steps=-1)
+    assert env.action_space.high.tolist() == [1]
+    env.reset(seed=0)
+    states = [env.step([0.2])[0]["state"] for _ in range(31)]
+    assert states[30] - states[15] == pytest.approx([0.1, 0], abs=0.01)
+
+
+def test_an_env_takes_a_scene():
+    assert make_env("box", "line", scene="room", cameras=[]).unwrapped.physics.describe().scene == "room"
+
+
+@pytest.mark.parametrize("controller", [None, "cruise"])
+def test_any_task_has_a_vector_env(controller):
+    env = make_env("box", "line", controller=controller, cameras=[], max_episode_steps=3)
+    ours = make_vec("box", "line", num_envs=2, controller=controller, cameras=[], max_episode_steps=3)
+    for envs in (ours, gym.make_vec(env.spec, num_envs=2)):
+        env.reset(seed=6)
+        envs.reset(seed=5)
+        for _ in range(3):
+            one, many = env.step([0.1]), envs.step([[0], [0.1]])
+            assert many[0]["state"][1] == pytest.approx(one[0]["state"], abs=1e-12)
+        assert one[3]
+        assert many[3].all()
+
+
+def test_each_episode_has_its_own_sentence_and_its_seed_serves_a_single_env():
+    observations, infos = TaskVectorEnv("box", "line", num_envs=2, cameras=[]).reset()
+    observation, info = TaskEnv("box", "line", cameras=[]).reset(seed=infos["seed"][1])
+    assert observation["task"] == observations["task"][1]
+    assert info["instruction"] == infos["instruction"][1] == f"Cross the line at {observation['task'][0]:.2f} m."
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize(("make", "action"), [(make_env, [9]), (partial(make_vec, num_envs=2), [[9], [3]])])
+def test_a_copy_carries_on_alike_and_apart(duplicate, make, action):
+    env = make("box", "line", randomize=True)
+    env.unwrapped.physics.model.geom_rgba[0] = [0, 1, 0, 1]
+    env.reset(seed=2)
+    env.step(action)
+    twin = duplicate(env)
+    runs = [[each.step(action) for _ in range(6)] + [each.reset()] for each in (env, twin)]
+    np.testing.assert_equal(*runs)
+
+
+def test_call_get_attr_and_set_attr_are_those_of_gymnasiums_own():
+    ours = TaskVectorEnv("box", "line", num_envs=2, cameras=[], render_mode="rgb_array")
+    theirs = SyncVectorEnv([lambda: make_env("box", "line", cameras=[], render_mode="rgb_array")] * 2)
+    answers = []
+    for envs in (ours, theirs):
+        envs.reset(seed=1)
+        envs.set_attr("_max_episode_steps", [1, 2])
+        envs.set_attr("label", "mine")
+        names = ["render", "instruction", "np_random_seed", "label", "_max_episode_steps", "render_mode"]
+        answers.append([*map(envs.get_attr, names), envs.step([[0], [0]])[3]])
+        with pytest.raises(AttributeError):
+            envs.call("nothing")
+    np.testing.assert_equal(*answers)
+    with pytest.raises(SimRobotError, match="share one task"):
+        ours.set_attr("task", None)
+
+
+def test_a_masked_reset_draws_only_the_envs_that_it_resets(monkeypatch):
+    envs = TaskVectorEnv("box", "line", num_envs=3)
+    before, _ = envs.reset(seed=0)
+    drawn, render = [], CameraRig.render
+    monkeypatch.setattr(CameraRig, "render", lambda *arguments: drawn.append(1) or render(*arguments))
+    after, _ = envs.reset(seed=9, options={"reset_mask": np.array([False, True, False])})
+    assert len(drawn) == 1
+    assert (after["pixels/top"] == before["pixels/top"]).all(axis=(1, 2, 3)).tolist() == [True, False, True]
+
+
+def test_randomisation_varies_round_the_users_own_edits():
+    env = TaskEnv("box", "line", cameras=[], randomize=True)
+    env.reset(seed=0)
+    box = env.physics.model.body("box")
+    box.mass = 50
+    masses = [env.reset(seed=seed) and box.mass[0] for seed in range(40)]
+    assert 40 <= min(masses) < 45 < 55 < max(masses) <= 60

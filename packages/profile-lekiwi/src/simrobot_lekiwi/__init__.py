@@ -10,7 +10,7 @@ for _task, _id in ENV_IDS.items():
     gymnasium.register(
         _id,
         entry_point="simrobot.mujoco.env:TaskEnv",
-        vector_entry_point="simrobot.mujoco.vector_env:TaskVectorEnv",
+        vector_entry_point="simrobot.mujoco.env:make_vec",
         max_episode_steps=EPISODE_STEPS[_task],
         kwargs={"robot": "lekiwi", "task": _task},
     )

@@ -31,7 +31,7 @@ class ClosedLoop:
         self._high = np.array([channel.max for channel in inner.action_channels])
         self._due_in = 0  # steps until the controller is next called
         self._has_set_gains = False
-        self._restart()
+        self.restart()
         commands = {channel.id for channel in profile.commands}
         status = [Channel(id=f"controller.{key}", unit="1", mode="value") for key in self._status()]
         self._descriptor = inner.model_copy(
@@ -75,13 +75,14 @@ class ClosedLoop:
 
     def reset(self, seed: int | None = None) -> None:
         self._robot.reset(seed)
-        self._restart()
+        self.restart()
         self.safe_stop()
 
     def dispose(self) -> None:
         self._robot.dispose()
 
-    def _restart(self) -> None:
+    def restart(self) -> None:
+        """Start the controller afresh from the robot's present state."""
         self._controller.reset(self._robot.read_observation())
         self._due_in = 0
 

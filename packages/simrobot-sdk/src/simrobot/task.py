@@ -1,4 +1,4 @@
-"""A scene with a goal. Tasks come from the `simrobot_tasks` hook."""
+"""What a robot is to do: objects, a start state and a score. Tasks come from the `simrobot_tasks` hook."""
 
 from __future__ import annotations
 
@@ -50,5 +50,10 @@ class Task(ABC):
     def score(self, observation: Vector, task: Vector) -> tuple[Vector, NDArray[np.bool_]]:
         """Return reward and success, of shape (...), for channel values of shape (..., n)."""
 
+    def sentence(self, task: Vector) -> str:
+        """This episode's goal in words, given the task channels' values. By default it is `instruction`."""
+        return self.instruction
+
     def make_expert(self) -> Expert | None:
+        """A scripted solver of this task, if it has one."""
         return None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from simrobot.adapter import Vector
 from simrobot.channels import to_values, to_vector
-from simrobot.errors import DisconnectedError, UnsupportedError
+from simrobot.errors import DisconnectedError, UnsupportedError, describe_error
 from simrobot.protocol import Descriptor, Observation, TaskState
 from simrobot.protocol.calls import Call, Status
 from simrobot.protocol.wire import Message
@@ -47,14 +47,14 @@ def score(task: Task, descriptor: Descriptor, observation: Observation, channels
         reward, success = task.score(to_vector(measured, observation.values), channels)
         return TaskState(
             name=descriptor.task or "task",
-            instruction=task.instruction,
+            instruction=task.sentence(channels),
             values=to_values(descriptor.task_channels, channels),
             reward=float(reward),
             success=bool(success),
             observation=observation,
         )
     except Exception as error:
-        raise DisconnectedError(f"The task's plugin raised {type(error).__name__}: {error}") from None
+        raise DisconnectedError(f"The task's plugin raised {describe_error(error)}") from None
 
 
 def served(descriptor: Descriptor, robot: World, lockstep: bool) -> Descriptor:

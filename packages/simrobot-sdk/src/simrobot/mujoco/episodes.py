@@ -2,68 +2,105 @@
 
 from __future__ import annotations
 
-import math
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
+import mujoco
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from simrobot.adapter import Vector
+from simrobot.closed_loop import ClosedLoop
 from simrobot.errors import InvalidMessageError, UnsupportedError
-from simrobot.mujoco.randomization import Fields, Randomization, Randomizer, write_all
+from simrobot.mujoco.copying import copy_model
+from simrobot.mujoco.randomization import Fields, Randomization, Randomizer
 from simrobot.mujoco.rendering.cameras import CameraRig, View
 from simrobot.protocol import CONTROL_RATE, MAX_IMAGE_SIDE, Camera
 from simrobot.protocol.frames import Image
-from simrobot.robots import RobotOptions, open_physics
+from simrobot.robots import RobotOptions, open_robot
 
 CameraChoice = Sequence[str] | Mapping[str, tuple[int, int]] | None
-"""Names, or (width, height) by name. None is all of the profile's cameras, at their own sizes."""
 Observation = dict[str, NDArray[Any]]
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": CONTROL_RATE}
 
 
-class Episodes:
-    """One robot in one task's scene, stepped at exactly `CONTROL_RATE`."""
+@dataclass(frozen=True, kw_only=True)
+class EnvOptions:
+    """The keyword options of every environment."""
 
-    def __init__(
-        self,
-        robot: str,
-        task: str,
-        cameras: CameraChoice,
-        randomize: bool | Randomization,
-        cad: bool,
-        render_mode: str | None,
-    ) -> None:
-        if render_mode not in (None, *METADATA["render_modes"]):
-            raise UnsupportedError(f"No render mode {render_mode!r}; use one of {METADATA['render_modes']}.")
-        if not isinstance(randomize, bool | Randomization):
-            raise InvalidMessageError(f"randomize is {randomize!r}; give True, False or a Randomization.")
-        self.physics = physics = open_physics(RobotOptions(robot, task=task, cad=cad))
-        if physics.task is None:
+    scene: str | Path | None = None
+    """A scene's name or file. Left out, it is the task's scene, or else the robot's."""
+    controller: str | None = None
+    """Runs in the physics loop, and its commands become the actions."""
+    policy: str | Path | None = None
+    """A policy file for that controller."""
+    cameras: CameraChoice = None
+    """Names, or (width, height) in px by name. None is all of the robot's cameras, at their own sizes."""
+    randomize: bool | Randomization = False
+    """What varies from one episode to the next, beyond the task's start state."""
+    cad: bool = False
+    """Whether to show the makers' meshes."""
+    render_mode: Literal["rgb_array"] | None = None
+    """With `"rgb_array"`, `render()` gives a view that follows the robot."""
+
+    def __post_init__(self) -> None:
+        if self.render_mode not in (None, *METADATA["render_modes"]):
+            raise UnsupportedError(f"No render mode {self.render_mode!r}; use one of {METADATA['render_modes']}.")
+        if not isinstance(self.randomize, bool | Randomization):
+            raise InvalidMessageError(f"randomize is {self.randomize!r}; give True, False or a Randomization.")
+
+
+class Episodes:
+    """One robot with one task, as an environment sees it. A pickled or deep copy carries on from the same state.
+
+    Only a controller's memory is not copied: the copy's controller starts afresh from that state.
+    """
+
+    def __init__(self, robot: str | Path, task: str | Path, options: EnvOptions) -> None:
+        self._arguments = (robot, task, options)
+        if not task:
             raise UnsupportedError(f"An environment needs a task; `simrobot plugins` lists those of {robot}.")
-        self.task, model, profile = physics.task, physics.model, physics.profile
-        # A time step that does not divide the control period is shortened until it does.
-        self.substeps = math.ceil(1 / CONTROL_RATE / model.opt.timestep - 1e-3)
-        model.opt.timestep = 1 / (CONTROL_RATE * self.substeps)
-        self.cameras = _choose(profile.cameras, cameras)
+        world = open_robot(
+            RobotOptions(
+                os.fspath(robot),
+                task=os.fspath(task),
+                scene=os.fspath(options.scene) if options.scene else None,
+                controller=options.controller,
+                policy=Path(options.policy) if options.policy else None,
+                cad=options.cad,
+            )
+        )
+        assert world.physics
+        assert world.physics.task
+        self.adapter = world.adapter
+        self.physics = world.physics
+        self.task = world.physics.task
+        profile = self.physics.profile
+        self.cameras = _choose(profile.cameras, options.cameras)
         self.randomizer = None
-        if randomize:
-            self.randomizer = Randomizer(model, Randomization() if randomize is True else randomize)
-        self._rig = CameraRig(model, profile.tints)
+        if options.randomize:
+            widths = Randomization() if options.randomize is True else options.randomize
+            self.randomizer = Randomizer(self.physics.model, widths)
+        self._rig = CameraRig(self.physics.model, profile.tints)
         self._view = View(body=profile.base)
-        if self.cameras or render_mode:
+        if self.cameras or options.render_mode:
             # PyTorch imports triton late, and crashes the process if Mesa's LLVM was loaded before triton's.
             with suppress(ImportError):
                 import_module("triton")
 
-        self.action_space = spaces.Box(physics.actions.low.astype(np.float32), physics.actions.high.astype(np.float32))
+        self._channels = profile.commands if options.controller else profile.actions
+        self._low = np.array([channel.min for channel in self._channels])
+        self._high = np.array([channel.max for channel in self._channels])
+        self.action_space = spaces.Box(self._low.astype(np.float32), self._high.astype(np.float32))
         # Measurements can pass their channel's nominal range, so the space has no bounds.
         self.observation_space: Any = spaces.Dict(
-            state=spaces.Box(-np.inf, np.inf, (len(profile.observations),), np.float64),
+            state=spaces.Box(-np.inf, np.inf, self.adapter.read_observation().shape, np.float64),
             task=spaces.Box(-np.inf, np.inf, (len(self.task.channels),), np.float64),
         )
         for camera in self.cameras:
@@ -71,26 +108,28 @@ class Episodes:
             self.observation_space[f"pixels/{camera.name}"] = spaces.Box(0, 255, shape, np.uint8)
 
     def start(self, seed: int) -> Fields:
-        """Put `physics` in the seed's start state, and return the model's randomised fields."""
-        fields = self.randomizer.draw(seed) if self.randomizer else {}
-        if fields:
-            write_all(self.physics.model, self.physics.data, fields)
-        self.physics.reset(seed)
+        """Go to the seed's start state, and return the model's randomised fields."""
+        fields: Fields = {}
+        if self.randomizer:
+            self.randomizer.keep_edits(self.physics.model)
+            fields = self.randomizer.draw(seed)
+            self.randomizer.write_all(self.physics.model, self.physics.data, fields)
+        self.adapter.reset(seed)
         return fields
 
     def targets(self, action: ArrayLike, *batch: int) -> Vector:
         """Check an action, or a batch of them, and bring it into range as a servo would."""
-        actions = self.physics.actions
         try:
             values = np.asarray(action, dtype=np.float64)
         except (TypeError, ValueError):
-            ids = [channel.id for channel in self.physics.profile.actions]
+            ids = [channel.id for channel in self._channels]
             raise InvalidMessageError(f"The action is not an array of numbers; give one for each of {ids}.") from None
-        if values.shape != (*batch, len(actions.low)):
-            raise InvalidMessageError(f"The action has the shape {values.shape}; give {(*batch, len(actions.low))}.")
+        shape = (*batch, len(self._channels))
+        if values.shape != shape:
+            raise InvalidMessageError(f"The action has the shape {values.shape}; give {shape}.")
         if not np.isfinite(values).all():
             raise InvalidMessageError("The action holds NaN or an infinity; give finite numbers.")
-        return actions.saturate(np.minimum(np.maximum(values, actions.low), actions.high))
+        return self.adapter.validate_action(np.minimum(np.maximum(values, self._low), self._high))
 
     def pixels(self) -> Observation:
         images = self._rig.render(self.physics.data, self.cameras)
@@ -101,6 +140,17 @@ class Episodes:
 
     def close(self) -> None:
         self._rig.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A spec, OpenGL and a controller's solver cannot be pickled, so the copy is opened anew and then overwritten.
+        return Episodes, self._arguments, (self.physics.model, self.physics.data, self.randomizer)
+
+    def __setstate__(self, state: tuple[mujoco.MjModel, mujoco.MjData, Randomizer | None]) -> None:
+        model, data, self.randomizer = state
+        copy_model(model, self.physics.model)
+        mujoco.mj_copyData(self.physics.data, self.physics.model, data)
+        if isinstance(self.adapter, ClosedLoop):
+            self.adapter.restart()
 
 
 def next_seed(rng: np.random.Generator) -> int:

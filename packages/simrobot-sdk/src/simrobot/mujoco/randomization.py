@@ -42,19 +42,30 @@ class Randomization:
 
 
 class Randomizer:
-    """Draws around the values that the model had at first, so that episodes do not compound."""
+    """Draws around the model's own values, so that episodes do not compound. A user's edit becomes the new middle."""
 
     def __init__(self, model: mujoco.MjModel, widths: Randomization) -> None:
-        self._model, self._widths = model, widths
+        self._widths = widths
         self._nominal: Fields = {name: attrgetter(name)(model).copy() for name in (*PHYSICS, *LOOKS)}
-        # Pieces of one colour, such as the hulls of a link, change together.
-        self._palettes = {name: np.unique(self._nominal[name], axis=0, return_inverse=True) for name in _COLORS}
+        self._written: Fields = {name: values.copy() for name, values in self._nominal.items()}
+        self._find_palettes()
+
+    def keep_edits(self, model: mujoco.MjModel) -> None:
+        """Take whatever the user has written to the model since the last draw as its own value."""
+        for name, written in self._written.items():
+            present = attrgetter(name)(model)
+            edited = present != written
+            if edited.any():
+                self._nominal[name][edited] = present[edited]
+                self._written[name] = present.copy()
+                self._find_palettes()
 
     def draw(self, seed: int) -> Fields:
         # A stream of its own, so that a seed gives the same start state with and without randomisation.
-        rng, widths = np.random.default_rng([seed, 1]), self._widths
+        rng = np.random.default_rng([seed, 1])
+        widths = self._widths
         fields = {name: values.copy() for name, values in self._nominal.items()}
-        mass = 1 + widths.mass * rng.uniform(-1, 1, self._model.nbody)
+        mass = 1 + widths.mass * rng.uniform(-1, 1, len(fields["body_mass"]))
         fields["body_mass"] *= mass
         fields["body_inertia"] *= mass[:, None]
         friction = 1 + widths.friction * rng.uniform(-1, 1)
@@ -69,19 +80,24 @@ class Randomizer:
         brightness = 1 + widths.light * rng.uniform(-1, 1)
         for name in _LIGHTS:
             fields[name] *= brightness
-        fields["light_dir"] += widths.light * rng.uniform(-0.5, 0.5, (self._model.nlight, 3))
+        fields["light_dir"] += widths.light * rng.uniform(-0.5, 0.5, fields["light_dir"].shape)
         fields["light_dir"] /= np.linalg.norm(fields["light_dir"], axis=1, keepdims=True)
         return fields
 
+    def write(self, model: mujoco.MjModel, fields: Fields, names: Iterable[str]) -> None:
+        self.keep_edits(model)
+        for name in names:
+            target = attrgetter(name)(model)
+            target[...] = fields[name]
+            self._written[name] = target.copy()
 
-def write(model: mujoco.MjModel, fields: Fields, names: Iterable[str]) -> None:
-    for name in names:
-        attrgetter(name)(model)[...] = fields[name]
+    def write_all(self, model: mujoco.MjModel, data: mujoco.MjData, fields: Fields) -> None:
+        """Also update the constants that follow from the masses. This uses `data` as scratch space."""
+        self.write(model, fields, fields)
+        extent = model.stat.extent  # It sets the cameras' clipping planes, and mj_setConst would compute it anew.
+        mujoco.mj_setConst(model, data)
+        model.stat.extent = extent
 
-
-def write_all(model: mujoco.MjModel, data: mujoco.MjData, fields: Fields) -> None:
-    """Also update the constants that follow from the masses. This uses `data` as scratch space."""
-    write(model, fields, fields)
-    extent = model.stat.extent  # It sets the cameras' clipping planes, and mj_setConst would compute it anew.
-    mujoco.mj_setConst(model, data)
-    model.stat.extent = extent
+    def _find_palettes(self) -> None:
+        """Pieces of one colour, such as the hulls of a link, change together."""
+        self._palettes = {name: np.unique(self._nominal[name], axis=0, return_inverse=True) for name in _COLORS}

@@ -7,6 +7,7 @@ from pathlib import Path
 import mujoco
 
 from simrobot.importer import read_mjcf
+from simrobot.mujoco.copying import copy_settings
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.scenes.parts import PREFIX
 from simrobot.mujoco.scenes.terrain import Floor
@@ -32,20 +33,21 @@ class MjcfScene(Scene):
         scene = self._spec.copy()
         for key in scene.keys:
             scene.delete(key)
-        # MuJoCo would warn of each setting in which the two differ.
-        _copy_settings(spec.option, scene.option)
-        for size in _SIZES:
-            largest = max(getattr(spec, size), getattr(scene, size))
-            setattr(spec, size, largest)
-            setattr(scene, size, largest)
         if self._has_ground:
-            _copy_settings(scene.visual.headlight, spec.visual.headlight)
+            copy_settings(scene.visual.headlight, spec.visual.headlight)
             # The nearest that a camera sees is a share of the model's extent, which a large scene would push out.
             spec.stat.extent = 1
             spec.visual.map.znear = 0.006
             spec.visual.map.zfar = 100
         else:
             Floor().build(spec)
+        # MuJoCo would warn of each setting in which the two differ.
+        copy_settings(spec.option, scene.option)
+        copy_settings(spec.visual, scene.visual)
+        for size in _SIZES:
+            largest = max(getattr(spec, size), getattr(scene, size))
+            setattr(spec, size, largest)
+            setattr(scene, size, largest)
         spec.attach(scene, prefix=PREFIX, frame=spec.worldbody.add_frame())
         for camera in self.cameras:
             if spec.camera(camera.name) is None:
@@ -55,9 +57,3 @@ class MjcfScene(Scene):
 def _describe(camera: mujoco.MjsCamera) -> Camera:
     width, height = camera.resolution.tolist() if camera.resolution.min() > 1 else _CAMERA_SIZE
     return Camera(name=camera.name, width=width, height=height)
-
-
-def _copy_settings(source: object, target: object) -> None:
-    for name, member in vars(type(source)).items():
-        if isinstance(member, property):
-            setattr(target, name, getattr(source, name))
