@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from simrobot._cli.main import main
-from simrobot.hooks import AdapterEntry, ProfileEntry
-from simrobot.plugins import registry
+from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, TaskEntry
+from simrobot.plugins import Registry, registry
+from simrobot.profile import SensedChannel, SensorTerm
 from simrobot.protocol import Capabilities
+from simrobot.task import Task
 from simrobot.testing import ContractError, check_adapter, check_profile, check_robot
 from simrobot.testing.one_joint import OneJoint
 
@@ -132,3 +134,98 @@ def test_the_command_lists_each_check_and_fails_with_any(capsys, monkeypatch):
     monkeypatch.setattr(OneJoint, "safe_stop", lambda self: None)
     assert main(["check", "one-joint"]) == 1
     assert "FAILED  A stop zeroes" in capsys.readouterr().out
+
+
+class Aim(Task):
+    instruction = "Point at the ball."
+    max_steps = 30
+    channels = (SensedChannel(id="ball.y", unit="m", mode="position", terms=[SensorTerm(sensor="ball", index=1)]),)
+
+    def build(self, spec):
+        spec.worldbody.add_body(name="ball", mocap=True).add_geom(size=[0.01, 0, 0], contype=0, conaffinity=0)
+        kinds = {"type": mujoco.mjtSensor.mjSENS_FRAMEPOS, "objtype": mujoco.mjtObj.mjOBJ_XBODY}
+        spec.add_sensor(name="ball", objname="ball", **kinds)
+
+    def start(self, model, data, rng):
+        data.mocap_pos[0, 1] = rng.random()
+
+    def score(self, observation, task):
+        error = np.abs(task[..., 0] - observation[..., 0])
+        return -error, error < 0.05
+
+
+class Hold:
+    period = 0.02
+
+    def reset(self, observation):
+        self.target = observation.copy()
+
+    def act(self, observation, command):
+        return self.target
+
+
+@pytest.fixture
+def dial_with(tmp_path, monkeypatch):
+    """Registers the dial, with a task and a controller in which some methods are replaced."""
+
+    def register(task=None, controller=None):
+        (tmp_path / "dial.json").write_text(json.dumps(PROFILE))
+        registry = Registry()
+        registry.offers["dial"] = [
+            ProfileEntry("dial", "", tmp_path / "dial.json", lambda: mujoco.MjSpec.from_string(MODEL)),
+            TaskEntry("aim", "", "dial", type("Changed", (Aim,), task or {})),
+            ControllerEntry("hold", "", "dial", type("Changed", (Hold,), controller or {})),
+        ]
+        monkeypatch.setattr("simrobot.robots.registry", lambda: registry)
+        monkeypatch.setattr("simrobot.controller.registry", lambda: registry)
+
+    return register
+
+
+GOALS = []
+
+
+@pytest.mark.parametrize(
+    ("methods", "fault"),
+    [
+        ({"score": lambda self, o, t: np.reshape(o, 99)}, r"ValueError: .*test_contract_checks.py, line \d+\)"),
+        ({"score": lambda self, o, t: (o[..., 0] * np.nan, o[..., 0] > 1)}, "give a finite number"),
+        ({"score": lambda self, o, t: (np.sum(t), o[..., 0] > 1)}, "use `axis=-1`"),
+        ({"score": lambda self, o, t: (t[..., 0] - t.mean(), o[..., 0] > 1)}, "use `axis=-1`"),
+        ({"score": lambda self, o, t: (t[..., 0], (o[..., 0] > 1).any())}, "gave the success"),
+        ({"start": lambda self, m, d, rng: m.geom_rgba.fill(rng.random())}, "wrote to model.geom_rgba"),
+        ({"start": lambda self, m, d, rng: setattr(m.opt, "wind", rng.random(3))}, "wrote to model.opt"),
+        ({"start": lambda self, m, d, rng: setattr(self, "instruction", str(rng.random()))}, "task's `instruction`"),
+        ({"start": lambda self, m, d, rng: setattr(type(self), "goal", rng.random())}, "task's `goal`"),
+        (
+            {"start": lambda self, m, d, rng: GOALS.append(rng.random()), "sentence": lambda *_: str(GOALS[-1])},
+            "after another start",
+        ),
+    ],
+)
+def test_a_broken_task_is_caught(dial_with, methods, fault):
+    dial_with(task=methods)
+    with pytest.raises(ContractError, match=fault):
+        check_robot("dial", task="aim")
+
+
+@pytest.mark.parametrize(
+    ("methods", "fault"),
+    [
+        ({"act": lambda self, o, c: o * np.nan}, "finite numbers"),
+        ({"act": lambda self, o, c: np.random.default_rng().random(1)}, "seed all randomness"),
+        ({"act": lambda self, o, c: 1 / 0}, r"ZeroDivisionError.*test_contract_checks.py, line"),
+        ({"period": 0.0031}, "multiple of the time step"),
+    ],
+)
+def test_a_broken_controller_is_caught(dial_with, methods, fault):
+    dial_with(controller=methods)
+    with pytest.raises(ContractError, match=f"With its controller.*{fault}"):
+        check_robot("dial", controller="hold")
+
+
+def test_a_sound_task_and_controller_pass_in_a_scene(dial_with, tmp_path, capsys):
+    dial_with()
+    (tmp_path / "scene.xml").write_text('<mujoco><worldbody><geom size="0.1" pos="2 0 0"/></worldbody></mujoco>')
+    assert main(["check", "dial", "--task", "aim", "--controller", "hold", "--scene", str(tmp_path / "scene.xml")]) == 0
+    assert "ok      With its controller: a reset" in capsys.readouterr().out

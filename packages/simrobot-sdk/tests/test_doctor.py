@@ -1,4 +1,5 @@
 from simrobot._cli import doctor
+from simrobot._cli.main import main
 
 
 def report(capsys):
@@ -7,7 +8,7 @@ def report(capsys):
 
 def test_what_is_not_installed_is_no_failure(monkeypatch, capsys):
     monkeypatch.setattr(doctor, "find_spec", lambda module: module == "simrobot")
-    assert doctor.main([]) == 0
+    assert main(["doctor"]) == 0
     lines = report(capsys)
     assert lines["plugins"].startswith("ok")
     assert lines["cameras"].startswith("absent")
@@ -18,7 +19,7 @@ def test_what_is_not_installed_is_no_failure(monkeypatch, capsys):
 def test_broken_cameras_are_reported_beside_working_physics(monkeypatch, capsys):
     monkeypatch.setattr(doctor, "find_spec", lambda module: module == "mujoco")
     monkeypatch.setenv("MUJOCO_GL", "off")
-    assert doctor.main([]) == 1
+    assert main(["doctor"]) == 1
     lines = report(capsys)
     assert lines["physics"].startswith("ok")
     assert lines["cameras"].startswith("FAILED")

@@ -32,9 +32,9 @@ def simrobot_scenes() -> list[SceneEntry]:
 @hookimpl
 def simrobot_commands() -> list[CommandEntry]:
     return [
-        CommandEntry("plugins", "List the plugins and what they offer", lazy("simrobot._cli.main:list_plugins")),
+        command_entry("plugins", "List the plugins and what they offer", "simrobot._cli.main:plugins"),
         command_entry("teleop", "Drive a running robot from this terminal's keyboard", "simrobot._cli.teleop:teleop"),
-        CommandEntry("doctor", "Say what works on this machine", lazy("simrobot._cli.doctor:main")),
+        command_entry("doctor", "Say what works on this machine", "simrobot._cli.doctor:doctor"),
         CommandEntry("profile", "Write a profile for an MJCF or URDF model", lazy("simrobot._cli.profile:main")),
-        CommandEntry("check", "Check that a robot keeps the contract", lazy("simrobot.testing:main")),
+        command_entry("check", "Check that a robot keeps the contract", "simrobot._cli.check:check"),
     ]

@@ -1,5 +1,6 @@
 """One exception tree. The command line prints any `SimRobotError` as one message, with no traceback."""
 
+from traceback import walk_tb
 from typing import ClassVar, Literal
 
 ErrorCode = Literal[
@@ -92,3 +93,16 @@ class DisconnectedError(ProtocolError):
 
 
 BY_CODE: dict[ErrorCode, type[ProtocolError]] = {error.code: error for error in ProtocolError.__subclasses__()}
+_CALLERS = {"simrobot", "simrobot_bridge", "contextlib", "importlib", "pkgutil", "pluggy", "functools"}
+
+
+def describe_error(error: BaseException) -> str:
+    """A plugin's exception in one line: its type, its message, and the plugin's last file and line on the way to it."""
+    place = ""
+    plugin = None
+    for frame, line in walk_tb(error.__traceback__):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        plugin = plugin or (None if package in _CALLERS else package)
+        if package == plugin:
+            place = f" ({frame.f_code.co_filename}, line {line})"
+    return f"{type(error).__name__}: {error}{place}"

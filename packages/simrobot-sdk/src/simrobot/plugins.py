@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 import pluggy
 
 from simrobot import hooks
-from simrobot.errors import PluginError
+from simrobot.errors import PluginError, describe_error
 from simrobot.hooks import AdapterEntry, CommandEntry, ControllerEntry, Entry, ProfileEntry, SceneEntry, TaskEntry
 
 E = TypeVar("E", bound=Entry)
@@ -73,7 +73,7 @@ class Registry:
             try:
                 self.register(point.load(), name)
             except (Exception, SystemExit) as error:
-                self.failures[name] = f"{type(error).__name__}: {error}"
+                self.failures[name] = describe_error(error)
                 log.warning("Plugin %s did not load (%s). Repair or uninstall it.", name, self.failures[name])
 
     def entries(self, kind: type[E], profile: str | None = None) -> list[tuple[str, E]]:

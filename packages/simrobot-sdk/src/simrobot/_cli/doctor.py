@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import platform
 import subprocess
 import sys
@@ -10,6 +9,8 @@ import tempfile
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+
+import click
 
 from simrobot.errors import SimRobotError
 from simrobot.hooks import AdapterEntry, ProfileEntry
@@ -29,11 +30,9 @@ _CHECKS = {
 }
 
 
-def main(argv: list[str]) -> int:
-    argparse.ArgumentParser(
-        prog="simrobot doctor",
-        description="Say what works on this machine. The exit status is 1 if an installed part fails.",
-    ).parse_args(argv)
+@click.command()
+def doctor() -> int:
+    """Say what works on this machine. The exit status is 1 if an installed part fails."""
     print(f"simrobot-sdk {version('simrobot-sdk')}, Python {platform.python_version()}, {platform.platform()}")
     failed = False
     for name, (module, advice) in _CHECKS.items():

@@ -1,10 +1,12 @@
 """The `simrobot` command. Every subcommand comes from the `simrobot_commands` hook."""
 
-import argparse
 import logging
 import os
 import sys
 
+import click
+
+from simrobot.commands import run
 from simrobot.errors import SimRobotError
 from simrobot.hooks import CommandEntry
 from simrobot.plugins import registry
@@ -44,26 +46,28 @@ def _flush() -> None:
 
 def _run(argv: list[str] | None) -> int:
     logging.basicConfig(format="simrobot: %(message)s")
-    commands = sorted((entry.name, entry.summary) for _, entry in registry().entries(CommandEntry))
-    parser = argparse.ArgumentParser(
-        prog="simrobot",
-        description="Control a simulated robot as if it were a real one.",
-        epilog="commands:\n" + "\n".join(f"  {name:<10} {summary}" for name, summary in commands),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("command", nargs="?", help="one of the commands below")
-    parser.add_argument("args", nargs=argparse.REMAINDER, help="see simrobot COMMAND --help")
-    args = parser.parse_args(argv)
-    if args.command is None:
-        parser.print_help()
-        return 2
-    return registry().command(args.command).main(args.args) or 0
+    return run(_simrobot, "simrobot", sys.argv[1:] if argv is None else argv)
 
 
-def list_plugins(argv: list[str]) -> int:
-    argparse.ArgumentParser(prog="simrobot plugins", description="List the plugins and what they offer.").parse_args(
-        argv
-    )
+class _PluginCommands(click.Command):
+    """A plugin's command reads its own arguments, with whatever library it likes, so this is no `click.Group`."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted((entry.name, entry.summary) for _, entry in registry().entries(CommandEntry)))
+
+
+@click.command(cls=_PluginCommands, no_args_is_help=True, context_settings={"allow_interspersed_args": False})
+@click.argument("command")
+@click.argument("args", nargs=-1, type=click.UNPROCESSED)
+def _simrobot(command: str, args: tuple[str, ...]) -> int | None:
+    """Control a simulated robot as if it were a real one. Each command has its own --help."""
+    return registry().command(command).main(list(args))
+
+
+@click.command()
+def plugins() -> int:
+    """List the plugins and what they offer. The exit status is 1 if two of them offer one name."""
     installed = registry()
     for plugin, offers in sorted(installed.offers.items()):
         print(plugin)

@@ -217,4 +217,12 @@ ADAPTER = (
     stop_stops,
     limits_are_safe,
 )
+CONTROLLER = (
+    channels_are_sound,
+    observations_are_fresh,
+    reset_repeats,
+    adapters_are_separate,
+    only_steps_move,
+    limits_are_safe,
+)
 LAST = disposal_repeats
