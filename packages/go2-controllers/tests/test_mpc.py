@@ -1,7 +1,10 @@
+import mujoco
 import numpy as np
 import pytest
 
 import simrobot
+from simrobot.mujoco.scenes.terrain import Slope, Stairs
+from simrobot.robots import RobotOptions, open_physics
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers.mpc.controller import Mpc
@@ -32,13 +35,11 @@ def test_standing_is_level_and_carries_the_weight(sim):
     assert states[-1, layout.FOOT_FORCES].sum() == pytest.approx(15.206 * 9.81, rel=0.001)
 
 
-@pytest.mark.parametrize(
-    ("command", "tolerance"),
-    [((0.5, 0, 0), 0.05), ((1.0, 0, 0), 0.05), ((-0.5, 0, 0), 0.1), ((0, 0.4, 0), 0.1), ((0, 0, 1.5), 0.1)],
-)
-def test_a_velocity_alone_is_tracked(command, tolerance):
-    walk = measure_walk(Setup("mpc"), command, settle=1.5, duration=1)
-    assert walk.error < tolerance
+@pytest.mark.parametrize("command", [(0.5, 0, 0), (1.0, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5)])
+@pytest.mark.parametrize("plant", ["fitted", "unitree"])
+def test_a_velocity_alone_is_tracked(command, plant):
+    walk = measure_walk(Setup("mpc", conditions=Conditions(plant=plant)), command, settle=1.5, duration=1)
+    assert walk.error < 0.03
     assert walk.slip < 0.05
 
 
@@ -62,10 +63,59 @@ def test_steps_quicken_while_it_is_tilted_in_place(sim):
     controller = sim.controller
     for roll in (0, 14, 20, 14, 8):
         observation[layout.QUATERNION] = np.cos(np.radians(roll / 2)), np.sin(np.radians(roll / 2)), 0, 0
-        for _ in range(6):
+        for _ in range(30):
             controller.act(observation, np.array([0, 0, 0, 1.0]))
         times.append(controller.gait.step_time)
     assert [time < times[0] for time in times] == [False, False, True, True, False]
+
+
+def test_it_never_reads_the_true_position_or_velocity():
+    physics = open_physics(RobotOptions("go2"))
+    honest, misled = Mpc(), Mpc()
+
+    def observe():
+        true, false = physics.read_observation(), physics.read_observation()
+        false[layout.POSITION] = false[layout.VELOCITY] = np.nan
+        return true, false
+
+    for controller, observation in zip((honest, misled), observe(), strict=True):
+        controller.reset(observation)
+    for _ in range(150):  # a user's own loop, which never sets gains
+        true, false = observe()
+        action = honest.act(true, np.array([0.5, 0, 0, 1]))
+        np.testing.assert_array_equal(action, misled.act(false, np.array([0.5, 0, 0, 1])))
+        physics.apply_action(action)
+        physics.step(to_steps(honest.period))
+    assert physics.data.qpos[0] > 0.55
+
+
+def test_the_estimate_follows_a_push_through_noisy_sensors():
+    sim, errors = Simulation(Mpc(), Conditions(noise=True)), []
+    for period in range(200):
+        if period == 80:
+            sim.push(25, 70)
+        mujoco.mj_subtreeVel(sim.model, sim.data)
+        true_velocity, true_height = complex(*sim.data.subtree_linvel[1, :2]), sim.height
+        sim.step(np.array([0.5, 0, 0.5, 0]), 5)
+        motion = sim.controller.motion
+        errors.append([abs(motion.velocity_h * motion.heading - true_velocity), motion.height - true_height])
+    speed_error, height_error = np.sqrt(np.mean(np.square(errors), axis=0))
+    assert speed_error < 0.08
+    assert height_error < 0.012
+
+
+@pytest.mark.parametrize(
+    ("scene", "plant"), [(Stairs(rise=0.05, steps=3, start=0.5), "fitted"), (Slope(run=1, start=0.5), "unitree")]
+)
+def test_it_crosses_5_cm_steps_and_a_12_degree_slope_leaning_with_the_ground(scene, plant):
+    sim, pitches = Simulation(Mpc(), Conditions(plant=plant, noise=True, delay=0.01), scene=scene), []
+    while sim.data.qpos[0] < scene.end + 0.3:
+        sim.step(np.array([0.7, 0, 0, 0]), 25)
+        pitches.append(np.degrees(-np.arcsin(sim.data.xmat[1, 6])))
+        assert not sim.fallen
+        assert sim.time < 7
+    assert min(pitches) < -6
+    assert max(pitches) > 6
 
 
 def test_a_reset_forgets_the_last_run():

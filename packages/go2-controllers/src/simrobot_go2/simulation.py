@@ -14,7 +14,7 @@ import numpy as np
 
 from simrobot.adapter import Vector
 from simrobot.controller import Controller, make_controller
-from simrobot.errors import SimRobotError
+from simrobot.errors import SimRobotError, describe_error
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.servos import fill_delays
@@ -54,7 +54,7 @@ class Setup:
         except SimRobotError:
             raise
         except (Exception, SystemExit) as error:
-            raise ControllerError(f"the controller raised {error!r}") from error
+            raise ControllerError(f"the controller raised {describe_error(error)}") from error
 
 
 def to_steps(seconds: float) -> int:
@@ -222,7 +222,7 @@ def _guarded(call: Callable[[], T]) -> T:
     try:
         result = call()
     except (Exception, SystemExit) as error:
-        raise ControllerError(f"the controller raised {error!r}") from error
+        raise ControllerError(f"the controller raised {describe_error(error)}") from error
     finally:
         left_set = [clear(None) for get, clear in _CALLBACKS if get()]
     if left_set:

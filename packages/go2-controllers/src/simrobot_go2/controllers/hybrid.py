@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simrobot.adapter import Vector
-from simrobot_go2 import layout, plant
+from simrobot_go2 import layout
 from simrobot_go2.controllers.mpc.controller import Mpc
 from simrobot_go2.controllers.mpc.gait import PAIRS
 from simrobot_go2.controllers.rl import Policy
@@ -57,7 +57,7 @@ class Arbiter:
 class Hybrid:
     """Its status `rl` is 1 while the policy is in control. `policy` is an ONNX file, as for the controller `rl`."""
 
-    period = plant.TIMESTEP
+    period = Mpc.period
 
     def __init__(self, policy: str | Path | None = None) -> None:
         self.mpc, self._policy, self._arbiter = Mpc(), Policy(policy), Arbiter()
@@ -82,6 +82,7 @@ class Hybrid:
         change = self.period / _TO_RL if self._arbiter.rl else -self.period / _TO_MPC
         self._share = min(max(self._share + change, 0.0), 1.0)
         if self._share == 1:
+            self.mpc.observe(observation)
             return self._rl_targets.copy()
         targets = self.mpc.act(observation, command)
         return targets + self._share * (self._rl_targets - targets) if self._share else targets
@@ -105,4 +106,4 @@ class Hybrid:
         if self._arbiter.rl:
             self._due_in = 0  # The shadow's last action is from before the crisis.
         else:
-            self.mpc.take_over(observation, swinging_pair=int(landed[0]))
+            self.mpc.take_over(swinging_pair=int(landed[0]))

@@ -1,6 +1,5 @@
 """Copies between MuJoCo's structures in place, which its Python bindings do not offer."""
 
-
 import mujoco
 import numpy as np
 
