@@ -39,6 +39,7 @@ class Mpc:
         self.dynamics = Dynamics()
         self.solver = Solver(self.dynamics.mass, self.dynamics.inertia, self.tuning)
         self._fallbacks = 0
+        self._since_plan = 0  # periods
 
     @property
     def status(self) -> dict[str, float]:
@@ -89,7 +90,7 @@ class Mpc:
         self.reference = Reference(self.motion, self.tuning, self.dynamics.height)
         self.gait = Gait(self.tuning)
         self.legs = Legs(self.dynamics, self.gait, self.tuning)
-        self._since_plan: int = _PLAN_EVERY - 1  # periods
+        self._since_plan = _PLAN_EVERY - 1
         self._calm_for = math.inf
         self._recovering = False
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from functools import cache
 
@@ -34,9 +33,8 @@ class Leg:
         ahead, _, up = model.site(f"{name}_foot").pos.tolist()
         self._calf = math.hypot(ahead, up)
         self._bend = math.atan2(-ahead, -up)
-        self._shortest, self._longest = (
-            abs(self._thigh + cmath.rect(self._calf, knee + self._bend)) for knee in model.joint(f"{name}_calf").range
-        )
+        # The cosines of the knee's angle at the two ends of its range.
+        self._most_bent, self._straightest = np.cos(model.joint(f"{name}_calf").range + self._bend).tolist()
         self.shoulder_b = complex(self._hip_b[0], self._hip_b[1] + self._side)
 
     def angles(self, x: float, y: float, z: float) -> tuple[float, float, float]:
@@ -45,14 +43,18 @@ class Leg:
         x -= hip_x
         y -= hip_y
         z -= hip_z
+        side, thigh, calf = self._side, self._thigh, self._calf
         # Seen from the front, the plane of the thigh and the calf passes the hip at the distance `side`.
-        down = math.sqrt(max(y * y + z * z - self._side**2, 1e-4))
-        hip = math.atan2(y, -z) - math.atan2(self._side, down)
+        down_squared = y * y + z * z - side * side
+        down = math.sqrt(down_squared) if down_squared > 0 else 0.0
+        hip = math.atan2(y, -z) - math.atan2(side, down)
         # In that plane, the thigh, the calf and the line to the foot are a triangle.
-        length = min(max(math.hypot(x, down), self._shortest), self._longest)
-        knee = -math.acos((length * length - self._thigh**2 - self._calf**2) / (2 * self._thigh * self._calf))
-        thigh = math.atan2(-x, down) - cmath.phase(self._thigh + cmath.rect(self._calf, knee))
-        return hip, thigh, knee - self._bend
+        cosine = (x * x + down * down - thigh * thigh - calf * calf) / (2 * thigh * calf)
+        if not self._most_bent <= cosine <= self._straightest:
+            cosine = min(max(cosine, self._most_bent), self._straightest)
+        knee = -math.acos(cosine)
+        swing = math.atan2(-x, down) - math.atan2(calf * math.sin(knee), thigh + calf * cosine)
+        return hip, swing, knee - self._bend
 
 
 class Dynamics:
