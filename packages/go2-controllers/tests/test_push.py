@@ -9,10 +9,10 @@ from simrobot_go2 import layout, plant
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers.statue import Statue
 from simrobot_go2.push.judge import TUMBLED, Outcome, run_trial
-from simrobot_go2.push.report import MAX_RESIDUAL
-from simrobot_go2.push.statistics import envelope, median_impulse, wilson_interval
+from simrobot_go2.push.statistics import envelope, median_impulse
 from simrobot_go2.push.sweep import sweep
 from simrobot_go2.push.trials import Trial, control_trials, random_trials, standard_trials
+from simrobot_go2.results import MAX_RESIDUAL, Rate
 from simrobot_go2.simulation import Setup, Simulation
 
 STILL = np.zeros(4)
@@ -185,5 +185,6 @@ def test_the_envelope_follows_the_direction():
     np.testing.assert_allclose(envelope(outcomes, np.radians([0, 90])), [67.5, 37], rtol=0.12)
 
 
-def test_wilson_interval():
-    assert wilson_interval(8, 10) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+def test_a_rate_has_wilson_s_interval():
+    rate = Rate.of([Outcome(trial=short(), passed=number < 8) for number in range(10)])
+    assert (rate.count, rate.low, rate.high) == ("8/10", 0.4902, 0.9433)

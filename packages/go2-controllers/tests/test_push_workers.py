@@ -8,6 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 from simrobot import SimRobotError
+from simrobot_go2 import workers
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.push import runner
 from simrobot_go2.push.trials import random_trials
@@ -41,7 +42,7 @@ def test_outcomes_are_the_same_in_one_process_in_two_and_on_a_cluster():
 
 
 def test_a_cluster_that_is_gone_or_has_no_workers_is_one_message(monkeypatch):
-    monkeypatch.setattr(runner, "_CONNECT_TIMEOUT", 1)
+    monkeypatch.setattr(workers, "PATIENCE", 1)
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         address = cluster.scheduler_address
         with pytest.raises(SimRobotError, match="has no workers"):

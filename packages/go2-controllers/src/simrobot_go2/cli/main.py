@@ -20,6 +20,7 @@ go2 = LazyGroup(
     "Benchmark, film and train the Go2's controllers.",
     {
         "push": ("Run the push-recovery benchmark", "simrobot_go2.cli.push:push"),
+        "terrain": ("Try stairs, slopes, rubble and getting up", "simrobot_go2.cli.terrain:terrain"),
         "walk": ("Measure tracking, foot slip and cost of transport", "simrobot_go2.cli.walk:walk"),
         "video": ("Film a scripted run", "simrobot_go2.cli.video:video"),
         "compare": ("Replay a real Go2's log on the plant", "simrobot_go2.cli.compare:compare"),

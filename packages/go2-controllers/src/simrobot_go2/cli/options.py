@@ -55,6 +55,9 @@ seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="For all that is random."
 )
 json_option = click.option("--json", "json_file", type=FILE, help="Write every trial to a new file; - prints it.")
+trials_option = click.option(
+    "--trials", type=click.IntRange(1, 10_000), default=20, metavar="N", help="For each ground at each level."
+)
 _worker_options = _together(
     click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes.  [default: every core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),

@@ -40,7 +40,9 @@ _OPTIONAL_COUNT: dict[str, Any] = {"is_flag": False, "flag_value": 96, "metavar"
 @options.json_option
 @click.option("--plot", type=FILE, help=f"Draw a polar plot: {', '.join(_PLOT_FORMATS)}.")
 @options.worker_options
-def push(setup: Setup, json_file: Path | None, plot: Path | None, **choices: Any) -> int:
+def push(
+    setup: Setup, json_file: Path | None, plot: Path | None, workers: int | None, scheduler: str | None, **choices: Any
+) -> int:
     """Push a Go2 controller and count its recoveries: 72 standard trials, unless told otherwise.
 
     The exit status is 1 if a control fails, because the table then does not measure recovery.
@@ -50,18 +52,22 @@ def push(setup: Setup, json_file: Path | None, plot: Path | None, **choices: Any
     if plot and plot.suffix.lower() not in _PLOT_FORMATS:
         raise click.UsageError(f"--plot needs a name that ends in one of {', '.join(_PLOT_FORMATS)}.")
     options.check_outputs(json_file, plot)
-    from simrobot_go2.push.benchmark import run_benchmark
+    from simrobot_go2.candidate import Candidate
     from simrobot_go2.push.report import format_report
+    from simrobot_go2.push.runner import run_benchmark
+    from simrobot_go2.workers import Workers
 
     if plot:
         try:
             from simrobot_go2.push.plot import draw
         except ModuleNotFoundError as error:
             raise SimRobotError(f"--plot needs {error.name}; install this package's extra [plot].") from None
-    report = run_benchmark(setup, **choices)
+    candidate = Candidate.read(setup)
+    with Workers(workers, scheduler) as pool:
+        report = run_benchmark(candidate, pool, **choices)
     options.show(format_report(report), json_file)
     if json_file:
         write_output(json_file, report.model_dump_json(indent=1).encode())
     if plot:
         write_new(plot, draw(report, plot.suffix.lower()))
-    return 0 if report.controls.solver_converged and report.controls.no_push_passed else 1
+    return 0 if report.is_evidence else 1

@@ -1,1 +1,1 @@
-"""The push-recovery benchmark. `benchmark.run_benchmark` runs a whole one, and `runner.run_trials` chosen trials."""
+"""The push-recovery benchmark. `runner.run_benchmark` runs a whole one, and `runner.run_trials` chosen trials."""

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
-from simrobot.protocol.wire import Message, Version1
-from simrobot_go2.conditions import Conditions
+from simrobot.protocol.wire import Message
 from simrobot_go2.push.judge import Outcome
-from simrobot_go2.push.statistics import Median, wilson_interval
+from simrobot_go2.push.statistics import Median
 from simrobot_go2.push.trials import GAITS
-
-MAX_RESIDUAL = 0.5  # N or N·m: a third of a percent of the robot's weight
-_FAULTS_SHOWN = 3
+from simrobot_go2.results import MAX_RESIDUAL, Rate, Scored, always_faulty, fault_lines, solver_line
 
 
 class Controls(Message):
@@ -27,20 +23,18 @@ class Controls(Message):
     solver_converged: bool
 
 
-class Report(Message):
-    format_version: Version1 = 1
-    controller: str
-    policy: str | None
-    policy_sha256: str | None
+class Report(Scored):
     protocol: Literal["standard", "random", "sweep"]
-    seed: int
-    conditions: Conditions
-    mujoco_version: str
     passed: int
     total: int
     median: Median | None
     controls: Controls
     outcomes: list[Outcome]
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether the table measures what it says."""
+        return self.controls.no_push_passed and self.controls.solver_converged and not always_faulty(self.outcomes)
 
 
 def gather_controls(outcomes: list[Outcome], no_push: list[Outcome], statue: list[Outcome]) -> Controls:
@@ -55,11 +49,7 @@ def gather_controls(outcomes: list[Outcome], no_push: list[Outcome], statue: lis
 
 
 def format_report(report: Report) -> str:
-    changed = report.conditions.model_dump(exclude_defaults=True)
-    title = f"{report.controller}: {report.protocol} trials, seed {report.seed}"
-    if report.policy:
-        title += f", policy {report.policy} (SHA-256 {report.policy_sha256!s:.12})"
-    lines = [title + "".join(f", {name} {value}" for name, value in changed.items()), ""]
+    lines = [f"{report.controller}: {report.protocol} trials, {report.circumstances()}", ""]
     lines.append(f"{'gait':<6}{'N·s':>6}{'recovered':>12}{'':>6}{'95% interval':>15}{'mean time':>12}{'statue':>10}")
     pairs = list(zip(report.outcomes, report.controls.statue, strict=True))
     impulses = [None] if report.protocol == "sweep" else sorted({o.trial.impulse for o in report.outcomes})
@@ -73,18 +63,17 @@ def format_report(report: Report) -> str:
         lines.append(f"The mean times leave out {unsteady} of the passed trials, which never held steady for 0.2 s.")
     if report.median:
         lines.append(_median_line(report.median))
-    return "\n".join(lines + _handover_lines(report.outcomes) + _fault_lines(report.outcomes) + _control_lines(report))
+    lines += _handover_lines(report.outcomes)
+    lines += fault_lines(report.outcomes, ("controller", "tumbled"))
+    return "\n".join(lines + control_lines(report.controls))
 
 
 def _row(gait: str, impulse: str, cell: Sequence[tuple[Outcome, Outcome]]) -> str:
-    passed, statue = (sum(pair[i].passed for pair in cell) for i in (0, 1))
-    low, high = wilson_interval(passed, len(cell))
+    rate = Rate.of([outcome for outcome, _ in cell])
+    statue = Rate.of([outcome for _, outcome in cell])
     times = [outcome.recovery_time for outcome, _ in cell if outcome.recovery_time is not None]
     time = f"{fmean(times):.2f} s" if times else "-"
-    return (
-        f"{gait:<6}{impulse:>6}{f'{passed}/{len(cell)}':>12}{passed / len(cell):>6.0%}"
-        f"{f'{low:.0%} to {high:.0%}':>15}{time:>12}{f'{statue}/{len(cell)}':>10}"
-    )
+    return f"{gait:<6}{impulse:>6}{rate.count:>12}{rate.share:>6.0%}{rate.interval:>15}{time:>12}{statue.count:>10}"
 
 
 def _median_line(median: Median) -> str:
@@ -103,19 +92,12 @@ def _handover_lines(outcomes: Sequence[Outcome]) -> list[str]:
     return [f"RL took over in {len(rescued)} passed trials, and handed back in {len(back)}{latest}."]
 
 
-def _fault_lines(outcomes: Sequence[Outcome]) -> list[str]:
-    faults = Counter(o.reason for o in outcomes if o.reason and not o.reason.startswith(("fell", "ended")))
-    return [f"{count} of the trials failed because {reason}." for reason, count in faults.most_common(_FAULTS_SHOWN)]
-
-
-def _control_lines(report: Report) -> list[str]:
-    controls = report.controls
+def control_lines(controls: Controls) -> list[str]:
     failures = "; ".join(f"{o.trial.gait}: {o.reason}" for o in controls.no_push if not o.passed)
     handovers = sum(outcome.handovers for outcome in controls.no_push)
     no_push = f"FAILED ({failures}), so the table does not measure push recovery" if failures else "passed"
-    solver = "converged" if controls.solver_converged else "DID NOT CONVERGE, so the table is not evidence"
     return [
         f"Control, no push: {no_push}" + (f", with {handovers} handovers to RL." if handovers else "."),
-        f"Control, statue: {sum(outcome.passed for outcome in controls.statue)} of {report.total}.",
-        f"Control, physics solver: {solver} (largest force residual {controls.residual:.2g} N).",
+        f"Control, statue: {sum(outcome.passed for outcome in controls.statue)} of {len(controls.statue)}.",
+        solver_line(controls.residual),
     ]

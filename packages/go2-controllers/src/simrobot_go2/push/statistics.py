@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,13 +23,6 @@ class Median(Message):
     estimate: float | None
     low: float | None
     high: float | None
-
-
-def wilson_interval(passed: int, total: int) -> tuple[float, float]:
-    """The 95% interval of a pass rate."""
-    centre = (passed + _Z**2 / 2) / (total + _Z**2)
-    half = _Z * math.sqrt(passed * (total - passed) / total + _Z**2 / 4) / (total + _Z**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
 
 
 def median_impulse(outcomes: Sequence[Outcome]) -> Median:
