@@ -41,8 +41,8 @@ class Motors:
 
 
 MOTORS = {
-    # Fitted to the first half of a log of a real Go2 in the air; docs/go2-plant.md has the method.
-    "fitted": Motors(damping=(0.17, 0.17, 0.0), friction=(0.2, 0.2, 0.95), armature=0.01, delay=0.004),
+    # Fitted by benchmarks/fit_go2.py to a log of a real Go2 in the air.
+    "fitted": Motors(damping=(0.21, 0.21, 0.0), friction=(0.18, 0.18, 0.95), armature=0.01, delay=0.004),
     # As in go2.xml of Unitree's own simulator, unitree_mujoco.
     "unitree": Motors(damping=(0.1, 0.1, 0.1), friction=(0.2, 0.2, 0.2), armature=0.01, delay=0.0),
 }
