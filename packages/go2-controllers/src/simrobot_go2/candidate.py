@@ -46,7 +46,7 @@ class Candidate:
         """
         path = setup.policy
         candidate = _read_policy(setup, path) if path and path.is_file() else cls(setup)
-        with candidate._private_setup() as private, suppress(ControllerError):
+        with candidate.private_setup() as private, suppress(ControllerError):
             private.make_controller()
         return candidate
 
@@ -66,11 +66,12 @@ class Candidate:
         return Candidate(Setup("statue", conditions=self.setup.conditions))
 
     def _judge(self, judge: Callable[[Setup, Trial], Outcome], trial: Trial) -> Outcome:
-        with self._private_setup() as setup:
+        with self.private_setup() as setup:
             return judge(setup, trial)
 
     @contextmanager
-    def _private_setup(self) -> Iterator[Setup]:
+    def private_setup(self) -> Iterator[Setup]:
+        """The setup, with a copy of the policy that lasts for the `with` block."""
         if not (self.setup.policy and self.files):
             yield self.setup
             return

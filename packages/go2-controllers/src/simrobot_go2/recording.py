@@ -51,6 +51,12 @@ class Recording:
         """In m/s, shape (samples, 3)."""
         return np.asarray(self.attitudes().apply(self._velocities_w, inverse=True))
 
+    def mean_twist(self, first: int) -> tuple[float, float, float]:
+        """The forward and leftward speed in m/s and the turning rate in rad/s, from the sample `first` on."""
+        forward, left, _ = self.velocities_b()[first:].mean(axis=0).tolist()
+        yaw = np.unwrap(self.attitudes()[first:].as_euler("xyz")[:, 2])
+        return forward, left, float(np.diff(yaw).mean()) / SAMPLE
+
     def tilts(self) -> Vector:
         """The larger of roll and pitch in rad, shape (samples,)."""
         return np.asarray(np.abs(self.attitudes().as_euler("xyz")[:, :2]).max(axis=1))

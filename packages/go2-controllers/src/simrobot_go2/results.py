@@ -92,8 +92,11 @@ class Scored(Message):
             parts.append(
                 f"policy {self.policy}" + (f" (SHA-256 {self.policy_sha256:.12})" if self.policy_sha256 else "")
             )
+        return ", ".join(parts + self.changed_conditions())
+
+    def changed_conditions(self) -> list[str]:
         changed = self.conditions.model_dump(exclude_defaults=True)
-        return ", ".join(parts + [name if value is True else f"{name} {value}" for name, value in changed.items()])
+        return [name if value is True else f"{name} {value}" for name, value in changed.items()]
 
 
 def always_faulty(outcomes: Sequence[Verdict]) -> bool:

@@ -19,9 +19,11 @@ train, demos, clone = map(_passing, ("train", "demos", "clone"))
 go2 = LazyGroup(
     "Benchmark, film and train the Go2's controllers.",
     {
+        "report": ("Write a scorecard for one controller or several", "simrobot_go2.cli.report:report"),
         "push": ("Run the push-recovery benchmark", "simrobot_go2.cli.push:push"),
         "terrain": ("Try stairs, slopes, rubble and getting up", "simrobot_go2.cli.terrain:terrain"),
         "walk": ("Measure tracking, foot slip and cost of transport", "simrobot_go2.cli.walk:walk"),
+        "policy": ("Describe and check someone else's network", "simrobot_go2.cli.policy:policy"),
         "video": ("Film a scripted run", "simrobot_go2.cli.video:video"),
         "compare": ("Replay a real Go2's log on the plant", "simrobot_go2.cli.compare:compare"),
         "train": ("Train a policy with PPO", "simrobot_go2.cli.main:train"),

@@ -33,16 +33,18 @@ def walk(setup: Setup, seed: int, commands: Sequence[Twist]) -> None:
     """Measure a controller's tracking, foot slip and cost of transport."""
     from simrobot.channels import check_action
     from simrobot.profile import Profile
+    from simrobot_go2.candidate import Candidate
     from simrobot_go2.plant import PROFILE
     from simrobot_go2.walking import measure_walk
 
     channels = Profile.load(PROFILE).commands[:3]
     for command in commands:
         check_action(channels, {channel.id: value for channel, value in zip(channels, command, strict=True)})
-    setup.make_controller()  # A wrong name or policy is refused before the table starts.
+    candidate = Candidate.read(setup)
     print(f"{'command':<18}{'measured':<24}{'error':>7}{'slip m/s':>10}{'CoT':>7}{'tilt °':>8}{'handovers':>11}")
     for command in commands or [(0.0, 0.0, 0.0), *COMMANDS]:
-        walk = measure_walk(setup, command, seed=seed)
+        with candidate.private_setup() as private:
+            walk = measure_walk(private, command, seed=seed)
         asked = "".join(f"{part:<6g}" for part in command)
         measured = "fell" if walk.fell else "".join(f"{part:<z8.3f}" for part in walk.velocity)
         cells = (

@@ -12,9 +12,17 @@ from simrobot_go2.push.statistics import Median
 from simrobot_go2.push.trials import GAITS
 from simrobot_go2.results import MAX_RESIDUAL, Rate, Scored, always_faulty, fault_lines, solver_line
 
+Protocol = Literal["standard", "random", "sweep"]
+
 
 class Controls(Message):
-    """`no_push`: the controller, unpushed. `statue`: the statue in the same trials. `residual`: the largest of all."""
+    """What rules out a false result.
+
+    Attributes:
+        no_push: The controller, unpushed.
+        statue: The statue in the same trials, or on a scorecard in the first few of each impulse.
+        residual: The largest of all trials.
+    """
 
     no_push: list[Outcome]
     no_push_passed: bool
@@ -24,7 +32,7 @@ class Controls(Message):
 
 
 class Report(Scored):
-    protocol: Literal["standard", "random", "sweep"]
+    protocol: Protocol
     passed: int
     total: int
     median: Median | None
@@ -65,7 +73,7 @@ def format_report(report: Report) -> str:
         lines.append(_median_line(report.median))
     lines += _handover_lines(report.outcomes)
     lines += fault_lines(report.outcomes, ("controller", "tumbled"))
-    return "\n".join(lines + control_lines(report.controls))
+    return "\n".join([*lines, *control_lines(report.controls), solver_line(report.controls.residual)])
 
 
 def _row(gait: str, impulse: str, cell: Sequence[tuple[Outcome, Outcome]]) -> str:
@@ -98,6 +106,5 @@ def control_lines(controls: Controls) -> list[str]:
     no_push = f"FAILED ({failures}), so the table does not measure push recovery" if failures else "passed"
     return [
         f"Control, no push: {no_push}" + (f", with {handovers} handovers to RL." if handovers else "."),
-        f"Control, statue: {sum(outcome.passed for outcome in controls.statue)} of {len(controls.statue)}.",
-        solver_line(controls.residual),
+        f"Control, statue when pushed: {sum(outcome.passed for outcome in controls.statue)} of {len(controls.statue)}.",
     ]

@@ -7,7 +7,7 @@ from functools import partial
 
 from simrobot_go2.candidate import Candidate
 from simrobot_go2.push.judge import Outcome, run_trial
-from simrobot_go2.push.report import Report, gather_controls
+from simrobot_go2.push.report import Protocol, Report, gather_controls
 from simrobot_go2.push.statistics import median_impulse
 from simrobot_go2.push.sweep import sweep as run_sweep
 from simrobot_go2.push.trials import IMPULSES, Trial, control_trials, random_trials, standard_trials
@@ -51,15 +51,27 @@ def run_benchmark(
         outcomes = run_sweep(run, sweep, seed)
     else:
         outcomes = run(random_trials(impulses, random, seed) if random else standard_trials(impulses, seed))
+    return add_controls(candidate, workers, outcomes, "sweep" if sweep else "random" if random else "standard", seed)
+
+
+def add_controls(
+    candidate: Candidate,
+    workers: Workers,
+    outcomes: list[Outcome],
+    protocol: Protocol,
+    seed: int,
+    statue_trials: Sequence[Trial] = (),
+) -> Report:
+    """Run the controls of these outcomes, and make their report. The statue repeats every trial, or those given."""
     trials = [outcome.trial for outcome in outcomes]
-    statue = candidate.statue()
-    by_statue = outcomes if candidate == statue else statue.run(workers, run_trial, trials, "pushes")
+    unpushed = candidate.run(workers, run_trial, control_trials(trials), "with no push")
+    by_statue = candidate.statue().run(workers, run_trial, statue_trials or trials, "pushes")
     return Report(
         **Report.fields_of(candidate, seed),
-        protocol="sweep" if sweep else "random" if random else "standard",
+        protocol=protocol,
         passed=sum(outcome.passed for outcome in outcomes),
         total=len(outcomes),
-        median=median_impulse(outcomes) if sweep else None,
-        controls=gather_controls(outcomes, run(control_trials(trials)), by_statue),
+        median=median_impulse(outcomes) if protocol == "sweep" else None,
+        controls=gather_controls(outcomes, unpushed, by_statue),
         outcomes=outcomes,
     )

@@ -47,7 +47,8 @@ class Report(Scored):
 def format_report(report: Report) -> str:
     heading = f"{'':<30}{'passed':>8}{'':>6}{'95% interval':>15}{'to the top':>12}{'mean time':>11}  failures"
     lines = [f"{report.controller}: terrain, {report.circumstances()}", "", heading, *map(_row, report.rows), ""]
-    return "\n".join(lines + fault_lines(report.outcomes) + control_lines(report.controls))
+    lines += fault_lines(report.outcomes)
+    return "\n".join([*lines, *control_lines(report.controls), solver_line(report.controls.residual)])
 
 
 def _row(row: Row) -> str:
@@ -69,6 +70,5 @@ def control_lines(controls: Controls) -> list[str]:
     level = f"FAILED ({failures}), so the table does not measure terrain" if failures else "passed"
     return [
         f"Control, level ground: {level}.",
-        f"Control, statue: {sum(outcome.passed for outcome in controls.statue)} of {len(controls.statue)}.",
-        solver_line(controls.residual),
+        f"Control, statue on terrain: {sum(outcome.passed for outcome in controls.statue)} of {len(controls.statue)}.",
     ]
