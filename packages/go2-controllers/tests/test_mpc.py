@@ -104,6 +104,18 @@ def test_the_estimate_follows_a_push_through_noisy_sensors():
     assert height_error < 0.012
 
 
+def test_the_estimate_does_not_run_away_while_it_lies_on_its_back():
+    observation = np.zeros(layout.OBSERVATION_SIZE)
+    observation[layout.QUATERNION] = 0, 1, 0, 0
+    observation[layout.ANGLES] = layout.HOME
+    observation[layout.ACCELERATION] = 0.3, 0, -9.81  # with a bias
+    controller = Mpc()
+    controller.reset(observation)
+    for _ in range(500):
+        controller.observe(observation)
+    assert abs(controller.motion.velocity_h) < 0.05
+
+
 @pytest.mark.parametrize(
     ("scene", "plant"), [(Stairs(rise=0.05, steps=3, start=0.5), "fitted"), (Slope(run=1, start=0.5), "unitree")]
 )

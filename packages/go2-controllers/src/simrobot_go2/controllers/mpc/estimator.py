@@ -16,6 +16,8 @@ from simrobot_go2.controllers.mpc.ground import Ground, dot
 from simrobot_go2.controllers.mpc.tuning import Tuning
 from simrobot_go2.plant import FOOT_RADIUS
 
+_LONGEST_FLIGHT = 0.7  # s with no foot down. After that it is lying, and the accelerometer alone would drift away.
+
 
 @dataclass(slots=True)
 class Motion:
@@ -70,6 +72,7 @@ class Estimator:
         self._gravity_w = np.array([0, 0, -dynamics.gravity])
         self._bias_w = np.zeros(3)  # of the accelerometer, which samples a force that ripples with each period
         self._loaded = [True] * 4
+        self._flying_for = 0.0
 
         self._position_w[:] = 0
         self._velocity_w[:] = 0
@@ -92,8 +95,11 @@ class Estimator:
         was_loaded = self._loaded
         self._loaded = [force > self._tuning.loaded for force in observation[layout.FOOT_FORCES].tolist()]
         planted = [leg for leg in range(4) if self._loaded[leg] and was_loaded[leg]]
+        self._flying_for = 0.0 if planted else self._flying_for + seconds
         if planted:
             self._correct_velocity(seconds, planted)
+        elif self._flying_for > _LONGEST_FLIGHT:
+            self._velocity_w[:] = 0
         self.ground.update(seconds, self._dynamics.feet_w.tolist(), planted)
 
     def motion(self) -> Motion:
