@@ -52,6 +52,7 @@ def test_the_targets_reach_far_enough_for_full_torque_at_any_angle(physics):
         data.ctrl[:] = targets
         mujoco.mj_forward(model, data)
         np.testing.assert_allclose(data.actuator_force, sign * 20.2 * GEARS)
+    np.testing.assert_array_equal(model.actuator_ctrlrange.T, [physics.actions.low, physics.actions.high])
 
 
 def test_a_command_arrives_after_4_ms_and_a_reset_gives_no_kick(physics):

@@ -1,6 +1,7 @@
 import mujoco
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import simrobot
 from simrobot.mujoco.scenes.terrain import Slope, Stairs
@@ -8,9 +9,12 @@ from simrobot.robots import RobotOptions, open_physics
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers.mpc.controller import Mpc
-from simrobot_go2.rotations import roll_pitch_yaw
 from simrobot_go2.simulation import Setup, Simulation, to_steps
 from simrobot_go2.walking import measure_walk
+
+
+def roll_pitch_yaw(states):
+    return Rotation.from_quat(states[:, layout.QUATERNION], scalar_first=True).as_euler("xyz")
 
 
 def run(sim, command, seconds):
@@ -30,7 +34,7 @@ def sim():
 
 def test_standing_is_level_and_carries_the_weight(sim):
     states = run(sim, [0, 0, 0, 0], 2)
-    assert np.degrees(np.abs(roll_pitch_yaw(states[:, layout.QUATERNION])[:, :2]).max()) < 0.2
+    assert np.degrees(np.abs(roll_pitch_yaw(states)[:, :2]).max()) < 0.2
     assert sim.controller.legs.forces_w[:, 2].sum() == pytest.approx(15.206 * 9.81, rel=0.01)
     assert states[-1, layout.FOOT_FORCES].sum() == pytest.approx(15.206 * 9.81, rel=0.001)
 
@@ -138,7 +142,7 @@ def test_a_reset_forgets_the_last_run():
 
 def test_two_full_turns_have_no_glitch_at_180_degrees(sim):
     states = run(sim, [0.3, 0, 1.5, 0], 9.5)[to_steps(1) :]
-    attitude = roll_pitch_yaw(states[:, layout.QUATERNION])
+    attitude = roll_pitch_yaw(states)
     assert (np.diff(attitude[:, 2]) < -6).sum() == 2
     assert np.abs(states[:, layout.SPIN][:, 2] - 1.5).max() < 0.4
     assert np.degrees(np.abs(attitude[:, :2]).max()) < 2

@@ -7,7 +7,6 @@ from simrobot.robots import RobotOptions, open_physics
 from simrobot_go2 import layout, plant
 from simrobot_go2.conditions import Conditions, with_noise
 from simrobot_go2.controllers.statue import Statue
-from simrobot_go2.rotations import roll_pitch_yaw, world_to_body
 from simrobot_go2.simulation import Simulation
 
 
@@ -63,13 +62,6 @@ def test_sensor_noise_has_the_stated_spread(physics):
     spreads = [(layout.ANGLES, 0.01), (layout.SPEEDS, 0.5), (layout.SPIN, 0.1), (layout.VELOCITY, 0.05)]
     for channels, spread in [*spreads, (layout.ACCELERATION, 0.3)]:
         np.testing.assert_allclose(noisy[:, channels].std(axis=0), spread, rtol=0.07)
-    np.testing.assert_allclose(roll_pitch_yaw(noisy[:, layout.QUATERNION]).std(axis=0), 0.01, rtol=0.07)
+    turns = Rotation.from_quat(noisy[:, layout.QUATERNION], scalar_first=True).as_rotvec()
+    np.testing.assert_allclose(turns.std(axis=0), 0.01, rtol=0.07)
     np.testing.assert_array_equal(clean, physics.read_observation())
-
-
-def test_rotations_agree_with_mujoco():
-    quaternion, turned, angles, vector = np.empty(4), np.empty(3), [0.3, -0.7, 2.9], np.array([1.0, 2.0, -3.0])
-    mujoco.mju_euler2Quat(quaternion, angles, "XYZ")
-    mujoco.mju_rotVecQuat(turned, vector, quaternion)
-    np.testing.assert_allclose(roll_pitch_yaw(quaternion[None])[0], angles)
-    np.testing.assert_allclose(world_to_body(quaternion[None], turned[None])[0], vector)

@@ -20,6 +20,7 @@ PEAK_TORQUE = 20.2  # N·m
 CORNER_SPEED = 13.5  # rad/s at which the torque starts to fall
 TOP_SPEED = 30.0  # rad/s at which none is left
 GEARS = (1.0, 1.0, 1.917)  # at the hip, the thigh and the calf
+_REACH = (0.774, 0.774, 1.209)  # rad past a joint's range that its target may go, for full torque at any angle
 _VOLTAGE = 24.0  # V. Any value gives the same curve.
 
 
@@ -73,6 +74,9 @@ def add_motors(spec: mujoco.MjSpec, motors: Motors, *, feedforward: bool) -> Non
             controller=(KP, 0, KD, 0, 0, _VOLTAGE),
             ctrlspec=inputs,
         )
+        if not feedforward:
+            low, high = joint.range
+            motor.ctrlrange = (round(low - _REACH[part], 2), round(high + _REACH[part], 2))
         motor.delay = motors.delay
         motor.nsample = round(motors.delay / spec.option.timestep)
 
