@@ -37,10 +37,9 @@ def take(robot, tab, grant="lasting"):
 
 
 def assert_stopped(robot, tab, control, until):
-    """The lease is over, the joint's target is where it stands, and a late action moves nothing."""
+    """The lease is over, and a late action moves nothing."""
     seen = robot.observe()
     assert seen.paused
-    until(lambda: tab.view["targets"]["joint.pos"] == seen.values["joint.pos"])
     with pytest.raises(simrobot.StaleError):
         control.step(FAR)
     assert robot.observe().sim_time == seen.sim_time
@@ -112,6 +111,7 @@ def test_a_click_grants_one_lease_and_stop_or_hiding_the_page_ends_it(robot, tab
     control.step(FAR)
     tab.press("Stop")
     until(lambda: tab.status["owner"] is None)
+    assert (seen := robot.observe()).targets["joint.pos"] == pytest.approx(seen.values["joint.pos"], abs=1e-9)
     assert_stopped(robot, tab, control, until)
     with pytest.raises(simrobot.PausedError):
         robot.control()
@@ -123,8 +123,10 @@ def test_a_click_grants_one_lease_and_stop_or_hiding_the_page_ends_it(robot, tab
     tab.page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
     tab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     until(lambda: tab.status["reason"] == "the page was hidden")
+    assert robot.observe().targets == FAR  # in lockstep, only a person's Stop or Pause changes it
+    expect(tab.page.get_by_role("alert")).to_contain_text("Hiding the page ended the grant")
     assert_stopped(robot, tab, control, until)
-    with pytest.raises(simrobot.UnauthorizedError):
+    with pytest.raises(simrobot.UnauthorizedError, match="because the page was hidden"):
         robot.control()
     assert_harmless(robot, tab, control)
 

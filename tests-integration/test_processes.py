@@ -1,5 +1,6 @@
 """Starting, finding and ending bridges, and what happens when a process dies or freezes."""
 
+import gc
 import os
 import resource
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import psutil
@@ -80,6 +82,19 @@ def test_closing_a_launched_client_ends_its_bridge():
     robot.close()
     with pytest.raises(simrobot.DisconnectedError, match="closed"):
         robot.observe()
+
+
+def test_rebinding_a_launched_client_ends_its_bridge_once_no_control_needs_it(request):
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before = set(psutil.Process().children())
+    robot = simrobot.launch("one-joint", lockstep=True)
+    (child,) = set(psutil.Process().children()) - before
+    control = robot.control()
+    robot = None
+    control.act({})
+    control = None
+    assert not child.is_running()
 
 
 def test_a_launched_bridge_dies_with_its_parent(until):
@@ -307,6 +322,17 @@ def test_ctrl_c_does_not_wait_for_a_model_that_is_loading(install_plugin, serve,
 def test_ctrl_c_while_plugins_load_is_quiet(install_plugin):
     install_plugin("interrupted", "import signal; signal.raise_signal(signal.SIGINT)")
     result = run("plugins", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert (result.returncode, result.stderr) == (130, "")
+
+
+@pytest.mark.parametrize("module", ["pluggy", "click", "importlib.metadata"])
+def test_ctrl_c_during_the_commands_first_imports_is_quiet(module):
+    script = (
+        INTERRUPTS_MUJOCO.replace("mujoco._structs", module)
+        + "import runpy; runpy.run_path(sys.argv.pop(), {}, '__main__')"
+    )
+    command = [sys.executable, "-c", script, Path(sys.executable).with_name("simrobot")]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (130, "")
 
 

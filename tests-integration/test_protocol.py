@@ -284,7 +284,7 @@ def test_resume_claims_again_after_its_own_silence(live):
         control.act({"joint.pos": 3})
         time.sleep(0.6)
         stopped = live.observe()["values"]["joint.pos"]
-        assert control.act({}) == {"joint.pos": stopped}
+        assert control.act({}) == pytest.approx({"joint.pos": stopped}, abs=1e-9)
         time.sleep(0.6)
         assert control.act({"joint.pos": -1}) == {"joint.pos": -1}
 

@@ -131,3 +131,15 @@ def test_an_arrow_in_the_bridges_terminal_pushes_the_robot(terminal, until):
     bridge.expect("Pushed with 15 N")
     robot = simrobot.SimRobotClient()
     until(lambda: robot.observe().values["base.y"] > 0.02)
+
+
+def test_a_bridge_started_in_the_background_takes_keys_after_fg(state_dir):
+    with pexpect.spawn("bash", ["--norc", "-i"], encoding="utf-8", timeout=30) as shell:
+        shell.sendline(f"{shlex.quote(sys.executable)} -m simrobot serve one-joint --no-browser &")
+        shell.expect("Ctrl-C quits")
+        assert simrobot.SimRobotClient().health().ready
+        shell.sendline("fg")
+        shell.expect("Space stops")
+        shell.send(" ")
+        shell.expect("Stopped")
+        shell.sendintr()

@@ -17,7 +17,9 @@ export type SimrobotProtocolVersion1 = unknown;
 
 export interface Schemas {}
 /**
- * On a stop, or when an action leaves it out, it goes to zero or holds the observation channel of its id.
+ * On a stop, or when an action leaves it out, it goes to zero or holds a position.
+ *
+ * A `hold` channel is measured by the observation channel of its id.
  */
 export interface ActionChannel {
   id: string;
@@ -187,11 +189,11 @@ export interface Action {
   sessionId: string;
   modelEpoch: number;
   leaseId: string;
-  protocolVersion: 1;
-  actionSeq: number;
   values: {
     [k: string]: number;
   };
+  protocolVersion: 1;
+  actionSeq: number;
 }
 /**
  * The accepted targets, sent after the physics step that applied them.
@@ -200,11 +202,11 @@ export interface ActionResult {
   sessionId: string;
   modelEpoch: number;
   leaseId: string;
-  actionSeq: number;
-  simTime: number;
   values: {
     [k: string]: number;
   };
+  actionSeq: number;
+  simTime: number;
 }
 export interface Auth {
   type: "auth";
@@ -391,7 +393,9 @@ export interface FramesHeader {
   cameras: Camera[];
 }
 /**
- * Measured values. `appliedActionSeq` is 0 until the current or last lease's first action.
+ * Measured `values`, and the `targets` in force.
+ *
+ * `appliedActionSeq` is 0 until the current or last lease's first action.
  */
 export interface Observation {
   sessionId: string;
@@ -402,6 +406,9 @@ export interface Observation {
   appliedActionSeq: number;
   paused: boolean;
   values: {
+    [k: string]: number;
+  };
+  targets: {
     [k: string]: number;
   };
 }
@@ -434,11 +441,11 @@ export interface StepRequest {
   sessionId: string;
   modelEpoch: number;
   leaseId: string;
-  protocolVersion: 1;
-  actionSeq: number;
   values: {
     [k: string]: number;
   };
+  protocolVersion: 1;
+  actionSeq: number;
   substeps?: number | null;
   rate?: number | null;
 }
@@ -516,10 +523,16 @@ export interface Reply {
   id: number;
   result: Observation | ActionResult | Identity | StepResult | TaskSample | null;
 }
+/**
+ * A lease. In the reply to a claim, `values` are the targets that the runtime holds.
+ */
 export interface Identity {
   sessionId: string;
   modelEpoch: number;
   leaseId: string;
+  values: {
+    [k: string]: number;
+  };
 }
 export interface StepResult {
   result: ActionResult;

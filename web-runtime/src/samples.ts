@@ -48,6 +48,7 @@ export function viewAt(simTime: number, values: Record<string, number> = { arm: 
       appliedActionSeq: 0,
       paused: false,
       values,
+      targets: { arm: 0.2, "x.vel": 0 },
     },
     targets: { arm: 0.2, "x.vel": 0 },
     xpos: [0, 0, 0],

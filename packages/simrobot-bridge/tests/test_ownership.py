@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from pydantic.alias_generators import to_snake
 
 from simrobot.errors import ProtocolError
 from simrobot.protocol import Action, Identity, LeaseRequest
@@ -19,9 +20,10 @@ class Player:
     def __init__(self, grant, timeout):
         self.stops = 0
         self.tickets = {}
+        self.message = ""
         self.rules = Ownership("model", timeout, grant, self.count_stop)
 
-    def count_stop(self):
+    def count_stop(self, cause):
         self.stops += 1
 
     def state(self):
@@ -32,6 +34,7 @@ class Player:
         try:
             self.apply(step)
         except ProtocolError as error:
+            self.message = str(error)
             return error.code
         return None
 
@@ -64,8 +67,10 @@ class Player:
                 rules.set_grant(step["grant"])
             case "interrupt" | "fail":
                 getattr(rules, step["op"])("a test did it")
-            case "play" | "expire":
-                getattr(rules, step["op"])(now)
+            case "suspend":
+                rules.suspend()
+            case "play" | "expire" | "beginWait" | "endWait":
+                getattr(rules, to_snake(step["op"]))(now)
             case unknown:
                 pytest.fail(f"No step {unknown}")
 
@@ -75,4 +80,5 @@ def test_scenario(scenario):
     player = Player(scenario["grant"], scenario["timeout"])
     for step in scenario["steps"]:
         assert player.play(step) == step.get("error"), step
+        assert step.get("says", "") in player.message, step
         assert step.get("expect", {}).items() <= player.state().items(), step

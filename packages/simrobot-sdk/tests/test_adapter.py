@@ -8,10 +8,8 @@ import pytest
 
 import simrobot
 from simrobot.closed_loop import ClosedLoop
-from simrobot.manual.steering import steer
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import Profile
-from simrobot.protocol import Input
 
 MODEL = """
 <mujoco><option integrator="{integrator}" timestep="0.002"/>
@@ -59,12 +57,15 @@ def test_a_step_of_no_substeps_moves_nothing():
     assert robot.data.time == 0
 
 
-def test_a_stop_zeroes_speeds_and_holds_the_measured_pose():
+def test_a_stop_zeroes_speeds_and_holds_a_moving_joint_against_its_load():
     robot = cart()
     robot.apply_action(np.array([0.5, 1.0]))
     robot.step(20)
     robot.safe_stop()
-    assert robot.data.ctrl.tolist() == [0, robot.data.qpos[1]]
+    stopped_at = robot.data.qpos[1]
+    assert robot.data.ctrl[0] == 0
+    robot.step(2000)
+    assert robot.data.qpos[1] == pytest.approx(stopped_at, abs=1e-4)
 
 
 def test_the_fingerprint_covers_model_and_profile():
@@ -134,16 +135,3 @@ def test_a_controllers_nan_never_reaches_the_actuators():
     with pytest.raises(simrobot.SimRobotError, match="follower"):
         ClosedLoop(robot, robot.profile, Follower(np.nan), "follower").step()
     assert np.isfinite(robot.data.ctrl).all()
-
-
-@pytest.mark.parametrize(
-    ("held", "expected"),
-    [
-        (Input(), {"speed": 0, "arm": 0.5}),
-        (Input(keys=["KeyW", "KeyI", "KeyQ"]), {"speed": 0.4, "arm": 0.7}),
-        (Input(keys=["KeyW"], axes=[0, -1]), {"speed": 1, "arm": 0.5}),
-        (Input(axes=[0, 0.1], buttons=[0, 0, 0, 0, 1]), {"speed": 0, "arm": 0.4}),
-    ],
-)
-def test_keys_set_speeds_and_move_positions(held, expected):
-    assert steer(cart().describe(), held, {"arm": 0.5}, 0.1) == pytest.approx(expected)

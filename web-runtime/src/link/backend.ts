@@ -47,6 +47,8 @@ export type BackendEvent =
   | { type: "robot"; descriptor: P.Descriptor; scene: ArrayBuffer | null; offer?: Offer }
   /** `inputRead`: a teleoperator is reading `GET /input`, so keys are not for manual control. */
   | { type: "status"; status: P.Status; inputRead: boolean }
+  /** This page's manual lease began or ended. `interrupted`: not by its own release, but by a Stop for instance. */
+  | { type: "driving"; driving: boolean; interrupted: boolean }
   /** At up to 30 Hz while anything changes, and once after each `robot`. */
   | { type: "view"; view: P.View }
   /** A program's output. An error's `line` counts from 1 in the editor. */

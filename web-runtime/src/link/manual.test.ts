@@ -1,28 +1,31 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Action, Observation, Status, View } from "../protocol";
 import { CART, IDLE, viewAt } from "../samples";
-import { RuntimeError, type Call, type Result } from "./backend";
+import { RuntimeError, type BackendEvent, type Call, type Result } from "./backend";
 import { ManualControl } from "./manual";
 import { NO_INPUT } from "./steer";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
-function viewOf(seen: Partial<Observation>, targets = viewAt(0).targets): View {
-  return { ...viewAt(0), targets, observation: { ...viewAt(0).observation, ...seen } };
+function viewOf(seen: Partial<Observation>): View {
+  return { ...viewAt(0), observation: { ...viewAt(0).observation, ...seen } };
 }
 
 function rig(status: Partial<Status> = {}, { lockstep = false, inputRead = false } = {}) {
   const [calls, actions, notices] = [[] as Call[], [] as Action[], [] as string[]];
-  const runtime = { refusal: undefined as RuntimeError | undefined };
+  const told: BackendEvent[] = [];
+  const runtime = { refusal: undefined as RuntimeError | undefined, targets: viewAt(0).targets };
   async function call<C extends Call>(made: C): Promise<Result<C>> {
     if (runtime.refusal) throw runtime.refusal;
     calls.push(made);
     const action = made.op === "act" ? made.action : made.op === "step" ? made.request : undefined;
     if (action) actions.push(action);
-    return { leaseId: "l", ...action, result: action } as Result<C>;
+    return { leaseId: "l", values: runtime.targets, ...action, result: action } as Result<C>;
   }
-  const manual = new ManualControl({ call }, (notice) => notices.push(notice));
+  const manual = new ManualControl({ call }, (event) =>
+    event.type === "notice" ? notices.push(event.message) : told.push(event),
+  );
   manual.hear({
     type: "robot",
     descriptor: { ...CART, capabilities: { ...CART.capabilities, lockstep } },
@@ -39,7 +42,7 @@ function rig(status: Partial<Status> = {}, { lockstep = false, inputRead = false
     }
   }
   const ops = () => calls.map(({ op }) => op).filter((op, index, all) => op !== all[index - 1]);
-  return { manual, runtime, calls, actions, notices, hold, ops };
+  return { manual, runtime, calls, actions, notices, told, hold, ops };
 }
 
 test("a key claims, drives at 30 Hz, and lets go a second after it", async () => {
@@ -65,38 +68,17 @@ test("a key pressed between the release and its status still drives", async () =
   expect(ops()).toEqual(["claim", "act", "release", "claim", "act", "release"]);
 });
 
-test.each([
-  ["Stop", { modelEpoch: 1, paused: false }],
-  ["reset", { modelEpoch: 0, paused: true }],
-])("a key pressed just after a %s does not bring back the former targets", async (_, before) => {
-  const { manual, actions, hold } = rig({ modelEpoch: 1 });
-  manual.hear({ type: "view", view: viewOf(before, { arm: 0.9, "x.vel": 0 }) });
+test("it starts from the targets in the claim's reply, whatever the view shows", async () => {
+  const { runtime, actions, hold } = rig();
+  runtime.targets = { arm: 0.9, "x.vel": 0 };
   await hold(["KeyW"], 100);
-  manual.hear({ type: "view", view: viewOf({ modelEpoch: 1, paused: true }, { arm: 0.1, "x.vel": 0 }) });
-  await hold(["KeyW"], 100);
-  expect(new Set(actions.map(({ values }) => values.arm))).toEqual(new Set([0.1]));
-});
-
-test.each([
-  ["a pause keeps", 0.3, false, 0.9],
-  ["a Stop loosens", 0.3, true, 0.3],
-  ["another owner's move ends", -0.5, false, -0.5],
-])("%s a grip", async (_, later, halts, resumed) => {
-  const { manual, actions, hold } = rig();
-  const blockedAt = (arm: number) => viewOf({ paused: true, values: { arm, "x.vel": 0 } }, { arm, "x.vel": 0 });
-  manual.hear({ type: "view", view: blockedAt(0.3) });
-  manual.setSlider("arm", 0.9);
-  await hold([], 1500);
-  if (halts) manual.halt();
-  manual.hear({ type: "view", view: blockedAt(later) });
-  await hold(["KeyW"], 100);
-  expect(actions.at(-1)!.values).toEqual({ arm: resumed, "x.vel": 0.3 });
+  expect(actions.at(-1)!.values).toEqual({ arm: 0.9, "x.vel": 0.3 });
 });
 
 test.each([
   ["joint", (tenth: number) => viewAt(tenth, { arm: Math.sin(tenth) })],
   ["body", (tenth: number) => ({ ...viewAt(0), xpos: [0, 0, tenth / 100] })],
-])("it waits for a %s to settle, but not for ever", async (_, moving) => {
+])("it waits for a %s to settle, and after 5 s lets it play on with no lease", async (_, moving) => {
   const { manual, hold, ops } = rig();
   manual.setSlider("arm", -1);
   for (let tenth = 0; tenth < 52; tenth++) {
@@ -104,7 +86,30 @@ test.each([
     manual.hear({ type: "view", view: moving(tenth) });
     await hold([], 100);
   }
-  expect(ops()).toEqual(["claim", "act", "release"]);
+  expect(ops()).toEqual(["claim", "act", "release", "play"]);
+});
+
+test("after a push, the end of the lease does not pause the simulation", async () => {
+  const { manual, hold, ops } = rig();
+  await hold(["KeyW"], 100);
+  manual.push();
+  await hold([], 1200);
+  expect(ops()).toEqual(["claim", "act", "release", "play"]);
+});
+
+test("the page is told when it drives, and whether its lease was cut short", async () => {
+  const { runtime, told, hold } = rig();
+  await hold(["KeyW"], 100);
+  await hold([], 1200);
+  await hold(["KeyW"], 100);
+  runtime.refusal = new RuntimeError("STALE", "stopped");
+  await hold(["KeyW"], 100);
+  expect(told).toMatchObject([
+    { driving: true },
+    { driving: false, interrupted: false },
+    { driving: true },
+    { driving: false, interrupted: true },
+  ]);
 });
 
 test("a simulation that was playing plays on afterwards", async () => {

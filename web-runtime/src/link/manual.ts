@@ -1,21 +1,40 @@
 /** The owner `manual`: an ordinary lease, held from the first input until the robot is at rest again. */
-import type { Descriptor, Input, Status, View } from "../protocol";
-import { RuntimeError, type Backend, type BackendEvent, type Values } from "./backend";
+import type { Identity, Descriptor, Input, Status, View } from "../protocol";
+import { RuntimeError, type Backend, type BackendEvent } from "./backend";
 import { demands, NO_INPUT, steer } from "./steer";
 
 const PERIOD = 1000 / 30; // ms
-/** After the input ends, the lease lasts at least the first and at most the second, in ms. */
-const LINGER = [1000, 5000] as const;
+/** The lease lasts this many ms after the input ends. What still moves by then plays on without it. */
+const LINGER = { atRest: 1000, moving: 5000 };
 /** The robot is at rest once no channel has moved by `STILL` of its range, nor a body by `STILL` m, for `SETTLE` ms. */
 const STILL = 0.002;
 const SETTLE = 300;
 /** The page repeats what is held down, so that a frozen one lets go after this many ms. */
 const INPUT_LIFE = 500;
-/** A claim waits this many ms at most for the view to catch up with the status. A fault may keep it back. */
-const VIEW_PATIENCE = 300;
 
-function hasMoved(channels: Descriptor["actionChannels"], from: Values, to: Values): boolean {
-  return channels.some(({ id, min, max }) => Math.abs(to[id]! - from[id]!) > STILL * (max - min));
+/** Tells whether the robot, or anything else in the scene, still moves. */
+class Motion {
+  private movedAt = performance.now();
+
+  constructor(
+    private readonly channels: Descriptor["actionChannels"],
+    private anchor: View,
+  ) {}
+
+  /** `now` is in ms. */
+  continues(view: View, now: number): boolean {
+    const { observation, xpos } = this.anchor;
+    const distance = (id: string) => Math.abs(view.observation.values[id]! - observation.values[id]!);
+    // A controller's commands have no measured values, so the bodies count as well.
+    const hasMoved =
+      this.channels.some(({ id, min, max }) => distance(id) > STILL * (max - min)) ||
+      view.xpos.some((x, index) => Math.abs(x - xpos[index]!) > STILL);
+    if (hasMoved) {
+      this.anchor = view;
+      this.movedAt = now;
+    }
+    return now - this.movedAt <= SETTLE;
+  }
 }
 
 export class ManualControl {
@@ -29,29 +48,34 @@ export class ManualControl {
   private driving = false;
   /** Input began since the last action, and must not be lost if that action was the lease's last. */
   private fresh = false;
-  /** The simulation was playing at the claim, and the operator has not halted it since. */
+  /** The simulation is to play on after the lease, unless the operator halts it first. */
   private playing = false;
   /** The status is older than this page's release, so the owner that it names is gone. */
   private released = false;
-  /** What this page last let go of. A release holds the measured pose, which would loosen a grip at every pause. */
-  private parked?: { modelEpoch: number; measured: Values; held: Values };
 
   constructor(
     private readonly backend: Pick<Backend, "call">,
-    private readonly notify: (message: string) => void,
+    private readonly emit: (event: BackendEvent) => void,
   ) {}
 
   hear(event: BackendEvent): void {
-    if (event.type === "robot") [this.descriptor, this.view, this.parked] = [event.descriptor, undefined, undefined];
-    else if (event.type === "status") {
-      [this.status, this.inputRead, this.released] = [event.status, event.inputRead, false];
-    } else if (event.type === "view") this.view = event.view;
+    if (event.type === "robot") {
+      this.descriptor = event.descriptor;
+      this.view = undefined;
+    } else if (event.type === "status") {
+      this.status = event.status;
+      this.inputRead = event.inputRead;
+      this.released = false;
+    } else if (event.type === "view") {
+      this.view = event.view;
+    }
   }
 
   /** Only new input claims: a key that is still down after a Stop must not start the robot again. */
   setInput(input: Input): void {
     const before = this.asked(this.input);
-    [this.input, this.inputAt] = [input, performance.now()];
+    this.input = input;
+    this.inputAt = performance.now();
     if ([...this.asked().keys()].some((channel) => !before.has(channel))) this.begin();
   }
 
@@ -70,8 +94,12 @@ export class ManualControl {
   /** The operator stops, pauses or resets: nothing that was asked before may start the simulation again. */
   halt(): void {
     this.fresh = this.playing = false;
-    this.parked = undefined;
     this.sliders.clear();
+  }
+
+  /** The operator pushes something, which plays the simulation: it must not pause when the keys' lease ends. */
+  push(): void {
+    this.playing = true;
   }
 
   private steering(): Input {
@@ -91,64 +119,58 @@ export class ManualControl {
     return !this.status?.owner || this.released;
   }
 
-  /** Whether the view is from before a stop or a reset, so that its targets are a former owner's. */
-  private viewLags({ modelEpoch, paused }: Status): boolean {
-    const seen = this.view?.observation;
-    return seen?.modelEpoch !== modelEpoch || (paused && !seen.paused);
-  }
-
-  /** The page's own last targets, if the robot is still where they left it. */
-  private unpark({ actionChannels }: Descriptor, modelEpoch: number): Values | undefined {
-    const [parked, now] = [this.parked, this.view?.observation.values];
-    this.parked = undefined;
-    if (parked?.modelEpoch !== modelEpoch || !now) return undefined;
-    const holding = actionChannels.filter(({ stop }) => stop === "hold");
-    return hasMoved(holding, parked.measured, now) ? undefined : parked.held;
-  }
-
   private async drive(): Promise<void> {
-    const { descriptor, status } = this;
-    if (!descriptor || !status || !this.view) return;
-    [this.driving, this.playing] = [true, this.released ? this.playing : !status.paused];
+    const { descriptor, status, view } = this;
+    if (!descriptor || !status || !view) return;
+    this.driving = true;
+    if (!this.released) this.playing = !status.paused;
     try {
-      for (let waited = 0; waited < VIEW_PATIENCE && this.viewLags(status); waited += PERIOD) {
-        await new Promise((resolve) => setTimeout(resolve, PERIOD));
-      }
-      while (this.fresh) await this.lease(descriptor, status);
+      while (this.fresh) await this.lease(descriptor, status, view);
     } catch (error) {
       // The status already tells of a Stop, a reset or a timeout.
       const ended = error instanceof RuntimeError && ["STALE", "PAUSED"].includes(error.code);
-      if (!ended) this.notify((error as Error).message);
+      if (!ended) this.emit({ type: "notice", message: (error as Error).message });
     } finally {
       this.driving = false;
       this.sliders.clear();
     }
   }
 
-  private async lease(descriptor: Descriptor, { sessionId, modelEpoch }: Status): Promise<void> {
-    const { modelFingerprint, actionChannels, capabilities } = descriptor;
-    const request = { sessionId, modelEpoch, modelFingerprint };
-    const identity = await this.backend.call({ op: "claim", owner: "manual", request });
-    let held = this.unpark(descriptor, modelEpoch) ?? this.view?.targets ?? {};
-    let anchor = this.view?.observation.values ?? {};
-    let places = this.view?.xpos ?? [];
-    let due = performance.now();
-    let [activeAt, movedAt] = [due, due];
+  private async lease(descriptor: Descriptor, { sessionId, modelEpoch }: Status, view: View): Promise<void> {
+    const request = { sessionId, modelEpoch, modelFingerprint: descriptor.modelFingerprint };
+    const lease = await this.backend.call({ op: "claim", owner: "manual", request });
+    this.emit({ type: "driving", driving: true, interrupted: false });
+    let interrupted = true;
+    try {
+      await this.follow(descriptor, lease, new Motion(descriptor.actionChannels, this.view ?? view));
+      await this.backend.call({ op: "release", leaseId: lease.leaseId });
+      interrupted = false;
+    } finally {
+      this.emit({ type: "driving", driving: false, interrupted });
+    }
+    this.released = true;
+    if (this.playing) await this.backend.call({ op: "play" });
+  }
 
+  /** Send actions, from the targets that the runtime held at the claim, until the input has ended. */
+  private async follow(descriptor: Descriptor, lease: Identity, motion: Motion): Promise<void> {
+    const { actionChannels, capabilities } = descriptor;
+    let held = lease.values;
+    let due = performance.now();
+    let activeAt = due;
     for (let actionSeq = 1; ; actionSeq++) {
       const now = performance.now();
-      const measured = this.view?.observation.values ?? anchor;
-      if (hasMoved(actionChannels, anchor, measured)) [anchor, movedAt] = [measured, now];
-      // A controller's commands have no measured values.
-      const xpos = this.view?.xpos ?? places;
-      if (xpos.some((x, index) => Math.abs(x - places[index]!) > STILL)) [places, movedAt] = [xpos, now];
       if (this.fresh || this.sliders.size || this.asked().size) activeAt = now;
       this.fresh = false;
-      if (now - activeAt > (now - movedAt > SETTLE ? LINGER[0] : LINGER[1])) break;
+      const isMoving = this.view != null && motion.continues(this.view, now);
+      if (now - activeAt > LINGER[isMoving ? "moving" : "atRest"]) {
+        if (isMoving && !capabilities.lockstep) this.playing = true;
+        return;
+      }
 
       const values = steer(descriptor, this.steering(), held, PERIOD / 1000, this.sliders);
       for (const { id, stop } of actionChannels) if (stop === "hold") this.sliders.delete(id);
-      const action = { ...identity, protocolVersion: 1 as const, actionSeq, values };
+      const action = { ...lease, protocolVersion: 1 as const, actionSeq, values };
       const result = capabilities.lockstep
         ? (await this.backend.call({ op: "step", request: action })).result
         : await this.backend.call({ op: "act", action });
@@ -156,9 +178,5 @@ export class ManualControl {
       due = Math.max(due + PERIOD, performance.now());
       await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
     }
-    this.parked = { modelEpoch, measured: this.view?.observation.values ?? anchor, held };
-    await this.backend.call({ op: "release", leaseId: identity.leaseId });
-    this.released = true;
-    if (this.playing) await this.backend.call({ op: "play" });
   }
 }

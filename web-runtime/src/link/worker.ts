@@ -12,9 +12,7 @@ async function opener(kind: Kind): Promise<OpenBackend> {
 }
 
 let backend: Promise<Backend>;
-const manual = new ManualControl({ call: async (call) => (await backend).call(call) }, (message) =>
-  emit({ type: "notice", message }),
-);
+const manual = new ManualControl({ call: async (call) => (await backend).call(call) }, emit);
 
 function emit(event: BackendEvent): void {
   manual.hear(event);
@@ -28,6 +26,7 @@ function start(kind: Kind, address: Address): void {
 
 async function answer(id: number, question: Question): Promise<void> {
   if (question.type === "call" && ["stop", "pause", "reset"].includes(question.call.op)) manual.halt();
+  if (question.type === "call" && question.call.op === "push") manual.push();
   try {
     const ready = await backend;
     const result = await (question.type === "call" ? ready.call(question.call) : ready.run?.(question.program));

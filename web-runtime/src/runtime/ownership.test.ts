@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { RuntimeError, type Owner } from "../link/backend";
-import type { Identity } from "../protocol";
-import { Ownership, type Grant } from "./ownership";
+import { Ownership, type Grant, type Ticket } from "./ownership";
 
 interface Step {
   at: number;
@@ -16,6 +15,7 @@ interface Step {
   epoch?: number;
   fingerprint?: string;
   error?: string;
+  says?: string;
   expect?: object;
 }
 interface Scenario {
@@ -31,7 +31,7 @@ const shared = readdirSync(schemas).filter((name) => /^ownership-.*\.json$/.test
 const files = [...shared.map((name) => new URL(name, schemas)), ...[process.env.SIMROBOT_TRACES].filter(Boolean)];
 const scenarios = files.flatMap((file) => JSON.parse(readFileSync(file!, "utf8")).scenarios as Scenario[]);
 
-function apply(rules: Ownership, tickets: Map<string | undefined, Identity>, step: Step): unknown {
+function apply(rules: Ownership, tickets: Map<string | undefined, Ticket>, step: Step): unknown {
   const madeUp = { sessionId: rules.session, modelEpoch: rules.epoch, leaseId: "made-up" };
   const { leaseId, ...ticket } = (step.op !== "claim" && tickets.get(step.lease)) || madeUp;
   const epoch = { sessionId: step.session ?? ticket.sessionId, modelEpoch: step.epoch ?? ticket.modelEpoch };
@@ -56,6 +56,9 @@ function apply(rules: Ownership, tickets: Map<string | undefined, Identity>, ste
     case "interrupt":
     case "fail":
       return rules[step.op]("a test did it");
+    case "suspend":
+    case "beginWait":
+    case "endWait":
     case "play":
     case "expire":
       return rules[step.op](step.at);
@@ -70,12 +73,15 @@ for (const { name, grant, timeout, steps } of scenarios) {
     const [rules, tickets] = [new Ownership("model", timeout, grant, () => stops++), new Map()];
     for (const step of steps) {
       let error: string | undefined;
+      let message = "";
       try {
         apply(rules, tickets, step);
       } catch (refusal) {
         if (!(refusal instanceof RuntimeError)) throw refusal;
         error = refusal.code;
+        message = refusal.message;
       }
+      expect(message).toContain(step.says ?? "");
       expect({ step, error, ...rules.status(), stops }).toMatchObject({ step, error: step.error, ...step.expect });
     }
   });

@@ -7,12 +7,20 @@ import type { Action, Identity, LeaseRequest, Status } from "../protocol";
 
 export type Grant = Status["grant"];
 
+/** `person` is a press of Stop or Pause. */
+export type StopCause = "person" | "timeout" | "reset" | "other";
+
+/** What names a lease in a message. */
+export type Ticket = Omit<Identity, "values">;
+
 export interface Lease {
   readonly id: string;
   readonly owner: Owner;
   deadline: number;
   sequence: number;
 }
+
+const TO_KEEP = 'with "Until I stop it" ticked, it would last';
 
 function randomHex(bytes: number): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (x) => x.toString(16).padStart(2, "0")).join("");
@@ -25,14 +33,16 @@ export class Ownership {
   paused = true;
   reason: string | null = null;
   fault: string | null = null;
-  private haltedBy: string | null = null;
+  private isHalted = false;
+  private whyNoGrant = "Nobody has granted control of this model";
+  private isWaiting = false;
 
-  /** `onStop` is called whenever the robot must drop its targets and stop. */
+  /** `onStop` is called whenever the robot must stop. */
   constructor(
     private readonly fingerprint: string,
     private readonly timeout: number,
     private grant: Grant,
-    private readonly onStop: () => void,
+    private readonly onStop: (cause: StopCause) => void,
   ) {}
 
   status(): Status {
@@ -41,10 +51,27 @@ export class Ownership {
   }
 
   expire(now: number): void {
-    if (this.lease && now > this.lease.deadline) this.stop(`no valid action came for ${1000 * this.timeout} ms`);
+    if (this.isOverdue(now) && !this.isWaiting)
+      this.stop(`no valid action came for ${1000 * this.timeout} ms`, "timeout");
   }
 
-  claim(now: number, owner: Owner, request: LeaseRequest): Identity {
+  /** Whether the lease is past its deadline. Nothing may move then, even if it is being waited for. */
+  isOverdue(now: number): boolean {
+    return this.lease != null && now > this.lease.deadline;
+  }
+
+  /** The runtime is about to keep its clients waiting. Silence ends no lease until `endWait`, an action or a claim. */
+  beginWait(now: number): void {
+    this.expire(now);
+    this.isWaiting = true;
+  }
+
+  endWait(now: number): void {
+    if (this.isWaiting && this.lease) this.renew(now, this.lease, this.lease.sequence);
+    this.isWaiting = false;
+  }
+
+  claim(now: number, owner: Owner, request: LeaseRequest): Ticket {
     this.expire(now);
     if (request.modelFingerprint !== this.fingerprint) {
       const message = `The model is now ${this.fingerprint}; describe the robot and claim again.`;
@@ -56,7 +83,9 @@ export class Ownership {
     this.requireFree();
     if (owner === "external") this.useGrant();
     this.lease = { id: randomHex(16), owner, deadline: now + this.timeout, sequence: -1 };
-    [this.paused, this.reason] = [this.fault != null, null];
+    this.isWaiting = false;
+    this.paused = this.fault != null;
+    this.reason = null;
     return { sessionId: this.session, modelEpoch: this.epoch, leaseId: this.lease.id };
   }
 
@@ -76,7 +105,9 @@ export class Ownership {
 
   /** Count a checked action with valid values. */
   renew(now: number, lease: Lease, sequence: number): void {
-    [lease.deadline, lease.sequence] = [now + this.timeout, sequence];
+    lease.deadline = now + this.timeout;
+    lease.sequence = sequence;
+    this.isWaiting = false;
   }
 
   holding(now: number, leaseId: string): Lease {
@@ -87,7 +118,7 @@ export class Ownership {
 
   ended(): RuntimeError {
     const why = this.reason ? ` (${this.reason})` : "";
-    const advice = this.haltedBy ? "" : ", or use control(resume=True)";
+    const advice = this.grant === "none" ? "" : ", or use control(resume=True)";
     return new RuntimeError("STALE", `The lease has ended${why}; claim a new one${advice}.`);
   }
 
@@ -96,17 +127,26 @@ export class Ownership {
     this.stop("it was released");
   }
 
-  /** Start a new epoch. The operator needs no lease. */
+  /** Start a new epoch. The operator needs no lease. A client gets back the grant that its lease used up. */
   reset(now: number, leaseId: string | null): void {
-    if (leaseId != null) this.holding(now, leaseId);
-    this.stop("the simulation was reset");
+    if (leaseId != null && this.holding(now, leaseId).owner === "external" && this.grant === "none")
+      this.grant = "once";
+    this.stop("the simulation was reset", "reset");
     this.epoch++;
     this.fault = null;
   }
 
   halt(button: "stop" | "pause"): void {
-    [this.grant, this.haltedBy] = ["none", button === "stop" ? "Stop" : "Pause"];
-    this.stop(`a person pressed ${this.haltedBy}`);
+    const label = button === "stop" ? "Stop" : "Pause";
+    this.withdrawGrant(`A person pressed ${label}`);
+    this.isHalted = true;
+    this.stop(`a person pressed ${label}`, "person");
+  }
+
+  /** Another model is about to be loaded. If that fails, this one stays stopped, with no grant. */
+  suspend(): void {
+    if (!this.isHalted) this.withdrawGrant("The grant ended when another model was chosen");
+    this.stop("another model was chosen");
   }
 
   play(now: number): void {
@@ -116,13 +156,16 @@ export class Ownership {
   }
 
   setGrant(grant: Grant): void {
-    [this.grant, this.haltedBy] = [grant, null];
+    this.grant = grant;
+    this.isHalted = false;
+    this.whyNoGrant = "A person withdrew the grant";
     if (grant === "none" && this.lease?.owner === "external") this.stop("a person withdrew the grant");
   }
 
   /** The simulation is going away, or out of the operator's sight. Only a lasting grant outlives that. */
   interrupt(reason: string): void {
-    if (this.grant === "once") this.grant = "none";
+    if (this.grant === "once")
+      this.withdrawGrant(`Control was granted for one lease, and that ended because ${reason} (${TO_KEEP})`);
     this.stop(reason);
   }
 
@@ -146,14 +189,21 @@ export class Ownership {
   private useGrant(): void {
     if (this.grant === "none") {
       const advice = "allow external control on the page, or press Shift+G in the bridge's terminal";
-      if (this.haltedBy) throw new RuntimeError("PAUSED", `A person pressed ${this.haltedBy}; ${advice}.`);
-      throw new RuntimeError("UNAUTHORIZED", `Nobody has granted control; ${advice}.`);
+      throw new RuntimeError(this.isHalted ? "PAUSED" : "UNAUTHORIZED", `${this.whyNoGrant}; ${advice}.`);
     }
-    if (this.grant === "once") this.grant = "none";
+    if (this.grant === "once")
+      this.withdrawGrant(`Control was granted for one lease, and that is used up (${TO_KEEP})`);
   }
 
-  private stop(reason: string): void {
-    [this.lease, this.paused, this.reason] = [null, true, reason];
-    this.onStop();
+  private withdrawGrant(why: string): void {
+    this.grant = "none";
+    this.whyNoGrant = why;
+  }
+
+  private stop(reason: string, cause: StopCause = "other"): void {
+    this.lease = null;
+    this.paused = true;
+    this.reason = reason;
+    this.onStop(cause);
   }
 }

@@ -6,11 +6,10 @@
 import type { DoubleBuffer, MainModule, MjData, MjModel, MjWarningStatVec } from "@mujoco/mujoco";
 import type { Contact, Profile, SensedChannel, View } from "../protocol";
 import { ActionMap, sensorMap, type Affine, type Vector } from "./interpreter";
+import { DC_MOTOR, Servos } from "./stopping";
 
 const MAX_CONTACTS = 64;
 const WARM_UP = 100; // ms
-/** Where a `dcmotor` actuator keeps its kp and kd in `actuator_gainprm`. */
-const DC_MOTOR_GAINS = [4, 6];
 
 /** kp and kd, each in the order of the action channels. */
 export type Gains = [kp: Vector, kd: Vector];
@@ -30,6 +29,7 @@ export function loadModel(mujoco: MainModule, mjb: ArrayBuffer): MjModel {
 export class Physics {
   readonly actions: ActionMap;
   readonly data: MjData;
+  readonly servos: Servos;
   private readonly observations: Affine;
   private readonly taskChannels: Affine;
   private readonly controls: number[];
@@ -57,6 +57,7 @@ export class Physics {
     );
     this.splits = model.opt.integrator !== mujoco.mjtIntegrator.mjINT_RK4.value;
     this.data = new mujoco.MjData(model);
+    this.servos = new Servos(mujoco, model, this.data, profile);
     this.warnings = this.data.warning;
     this.force = new mujoco.DoubleBuffer(6);
     this.defaultGains = (model.actuator_gainprm as Float64Array).slice();
@@ -98,7 +99,9 @@ export class Physics {
       if (driven.length !== 1 || model.actuator_gaintype[actuator] !== mujoco.mjtGain.mjGAIN_DCMOTOR.value) {
         throw new Error(`The gains of ${profile.id} are fixed: ${id} is not the target of one dcmotor actuator.`);
       }
-      DC_MOTOR_GAINS.forEach((place, kind) => (parameters[actuator * mujoco.mjNGAIN + place] = gains[kind]![channel]!));
+      [DC_MOTOR.kp, DC_MOTOR.kd].forEach(
+        (place, kind) => (parameters[actuator * mujoco.mjNGAIN + place] = gains[kind]![channel]!),
+      );
     });
   }
 

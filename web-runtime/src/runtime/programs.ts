@@ -1,12 +1,13 @@
 /** The owners `python` and `policy`. Each has an ordinary lease, and thinks in a Worker that can be ended at will. */
 import { RuntimeError, type BackendEvent, type Offer, type Program, type Values } from "../link/backend";
 import { NO_INPUT, steer } from "../link/steer";
-import type { Identity, Input } from "../protocol";
+import type { Input } from "../protocol";
 import { Cadence } from "./cadence";
 import { clock } from "./clock";
 import { example } from "./example";
 import { Helper, ProgramError } from "./helper";
 import { atRest, clamp, toValues, toVector } from "./interpreter";
+import type { Ticket } from "./ownership";
 import { Policy } from "./policy";
 import type { PythonJobs } from "./python.worker";
 import type { Runtime } from "./runtime";
@@ -29,7 +30,7 @@ interface Brain {
 }
 
 interface Run {
-  identity?: Identity;
+  identity?: Ticket;
   /** Frees the Worker. */
   end?: () => void;
 }
@@ -89,7 +90,7 @@ export class Programs {
     const { reason } = this.runtime.ownership;
     this.current?.end?.();
     this.current = undefined;
-    if (overdue && reason?.startsWith("no valid action")) {
+    if (overdue) {
       this.report(new ProgramError(`The program was stopped, because ${reason}. Is there an endless loop in it?`));
     }
   }

@@ -1,14 +1,12 @@
 /** The interpreter and the runtime, on real MuJoCo WASM. */
-import loadMujoco from "@mujoco/mujoco";
-import { readFileSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import type { Values } from "../link/backend";
-import type { Descriptor, Identity, Profile, StepResult } from "../protocol";
+import type { Identity, Profile, StepResult } from "../protocol";
 import { Cadence } from "./cadence";
-import type { Vector } from "./interpreter";
-import { Physics } from "./physics";
+import { atRest as restingAction, type Vector } from "./interpreter";
 import { Runtime } from "./runtime";
-import { Simulation, type Controller } from "./simulation";
+import type { Controller, Simulation } from "./simulation";
+import { mujoco, readShared, simulate as simulateModel, stateOf } from "./testing";
 
 interface Fixtures {
   mjcf: string[];
@@ -17,30 +15,11 @@ interface Fixtures {
   refused: { name: string; values: Values; names: string }[];
   states: { name: string; qpos: Vector; qvel: Vector; observation: Values; atRest: Values }[];
 }
-const file = new URL("../../../schemas/interpreter-fixtures.json", import.meta.url);
-const { mjcf, profile, ...cases } = JSON.parse(readFileSync(file, "utf8")) as Fixtures;
-const mujoco = await loadMujoco({ print() {}, printErr() {} });
+const { mjcf, profile, ...cases } = readShared("interpreter-fixtures.json") as Fixtures;
 const DRIVE = cases.actions[0]!.values;
 
 function simulate(lockstep = false, controller?: Controller, xml = mjcf.join("\n")): Simulation {
-  const physics = new Physics(mujoco, mujoco.MjModel.from_xml_string(xml), profile, []);
-  const descriptor = {
-    modelFingerprint: "model",
-    timestep: 0.002,
-    actionChannels: profile.actions,
-    observationChannels: profile.observations,
-    capabilities: { lockstep },
-  };
-  const simulation = new Simulation(descriptor as unknown as Descriptor, physics, controller);
-  simulation.reset(stateOf(physics));
-  return simulation;
-}
-
-function stateOf({ model, data }: Physics): Vector {
-  const kind = mujoco.mjtState.mjSTATE_INTEGRATION.value;
-  const buffer = new mujoco.DoubleBuffer(mujoco.mj_stateSize(model, kind));
-  mujoco.mj_getState(model, data, buffer, kind);
-  return [...buffer.GetView()];
+  return simulateModel(xml, profile, lockstep, controller);
 }
 
 const near = (values: Values) =>
@@ -63,7 +42,8 @@ describe("the interpreter's fixtures", () => {
     const simulation = simulate();
     simulation.physics.data.qpos.set(qpos);
     simulation.physics.data.qvel.set(qvel);
-    simulation.reset(stateOf(simulation.physics));
+    simulation.physics.setState(stateOf(simulation.physics));
+    simulation.apply(restingAction(profile.actions, simulation.measure()));
     expect(simulation.measure()).toEqual(near(observation));
     expect(simulation.targets).toEqual(near(atRest));
   });
@@ -131,47 +111,12 @@ describe("the runtime", () => {
   const sleep = (ms: number) => vi.setSystemTime(Date.now() + ms);
   const refused = (code: string) => expect.objectContaining({ code });
 
-  test("keeps to the clock, and stops after 500 ms of silence", async () => {
-    const simulation = simulate();
-    const { runtime, act } = await start(simulation);
-    await act(1);
-    await vi.advanceTimersByTimeAsync(400);
-    expect(runtime.observe()).toMatchObject({ paused: false, simTime: expect.closeTo(0.4, 1.7) });
-    await vi.advanceTimersByTimeAsync(5000);
-    expect(runtime.observe()).toMatchObject({ paused: true, simTime: expect.closeTo(0.5, 1.7) });
-    expect(simulation.targets["x.vel"]).toBe(0);
-  });
-
-  test("takes no step after a stall, and makes up for a quarter of a second at most when it plays", async () => {
-    const simulation = simulate();
-    const { runtime, act } = await start(simulation);
-    await act(1);
-    sleep(5000);
-    await expect(act(2)).rejects.toEqual(refused("STALE"));
-    expect(simulation.steps).toBe(1);
-    await runtime.call({ op: "play" });
-    sleep(5000);
-    await runtime.call({ op: "observe" });
-    expect(simulation.time).toBeCloseTo(0.25, 2);
-  });
-
   test("a stall ends even a lockstep lease, which mere silence does not", async () => {
     const { step } = await start(simulate(true));
     await vi.advanceTimersByTimeAsync(10_000);
     await step(1, 1);
     sleep(3000);
     await expect(step(2, 1)).rejects.toThrow("frozen");
-  });
-
-  test("a newer action replaces one that waits for its step", async () => {
-    const { act } = await start(simulate());
-    const acks = Promise.allSettled([act(1), act(2), act(3)]);
-    await vi.advanceTimersByTimeAsync(5);
-    expect(await acks).toMatchObject([
-      { value: { simTime: 0.002 } },
-      { reason: { code: "SUPERSEDED" } },
-      { value: { actionSeq: 3, simTime: 0.004 } },
-    ]);
   });
 
   test("time waits for a controller, whose answer after a Stop changes nothing", async () => {

@@ -3,7 +3,7 @@ import { RuntimeError, type Call, type Values } from "../link/backend";
 import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult } from "../protocol";
 import { breathe, clock } from "./clock";
 import type { Vector } from "./interpreter";
-import { Ownership, type Lease } from "./ownership";
+import { Ownership, type Lease, type StopCause } from "./ownership";
 import type { Simulation } from "./simulation";
 
 const LEASE_TIMEOUT = { realTime: 0.5, lockstep: 60 };
@@ -23,7 +23,7 @@ export interface Surroundings {
   start(reset: Reset, qpos: Vector): Promise<Vector>;
   /** The status may have changed. */
   changed(): void;
-  /** The robot has stopped, and any lease is over. `overdue`: a program's answer was being awaited. */
+  /** The robot has stopped, and any lease is over. `overdue`: it timed out while a program's answer was awaited. */
   stopped(overdue: boolean): void;
 }
 
@@ -60,7 +60,7 @@ export class Runtime {
     const { modelFingerprint, capabilities } = simulation.descriptor;
     this.lockstep = capabilities.lockstep;
     const timeout = LEASE_TIMEOUT[this.lockstep ? "lockstep" : "realTime"];
-    this.ownership = new Ownership(modelFingerprint, timeout, "none", () => this.stopped());
+    this.ownership = new Ownership(modelFingerprint, timeout, "none", (cause) => this.stopped(cause));
     this.measured = simulation.measure();
     simulation.onAnswer = (fault) => (fault ? this.fail(fault) : this.turn());
   }
@@ -76,6 +76,7 @@ export class Runtime {
       sessionId: session,
       modelEpoch: epoch,
       values: this.measured,
+      targets: this.simulation.targets,
       sequence: ++this.sequence,
       simTime: this.simulation.time,
       appliedActionSeq: this.applied,
@@ -137,7 +138,7 @@ export class Runtime {
       case "claim": {
         const identity = ownership.claim(now, call.owner, call.request);
         this.applied = 0;
-        return identity;
+        return { ...identity, values: this.simulation.targets };
       }
       case "reset":
         return this.reset(now, call);
@@ -240,7 +241,7 @@ export class Runtime {
     this.turnedAt = now;
     // As in a native run, time stands still while a start state is computed, and that is not the owner's silence.
     const resetting = ownership.lease === this.resetting;
-    if (resetting) this.origin = null;
+    if (resetting || ownership.isOverdue(now)) this.origin = null;
     // A program has the lease's time to answer each question, however slowly the physics gets to the next.
     if (ownership.lease && (resetting || simulation.program?.waiting === false)) {
       ownership.renew(now, ownership.lease, ownership.lease.sequence);
@@ -281,7 +282,7 @@ export class Runtime {
     const now = clock();
     let delay = TICK.watching;
     // In lockstep it is the owner who moves time, and a program does so at the clock's pace.
-    if (!ownership.paused && (!this.lockstep || simulation.program)) {
+    if (!ownership.paused && !ownership.isOverdue(now) && (!this.lockstep || simulation.program)) {
       this.origin ??= now - simulation.time;
       const ahead = this.origin + simulation.time - now;
       delay = this.mail ? ahead : ahead + Math.max(TICK.running, simulation.descriptor.timestep);
@@ -297,13 +298,14 @@ export class Runtime {
     this.timer = { id: setTimeout(tick, Math.ceil(1000 * Math.max(delay, 0))), due: now + delay };
   }
 
-  private stopped(): void {
-    const overdue = this.simulation.program?.waiting ?? false;
+  private stopped(cause: StopCause): void {
+    const overdue = cause === "timeout" && (this.simulation.program?.waiting ?? false);
     this.origin = null;
     this.refuseMail(this.ownership.ended());
     this.stepping?.resume?.();
     try {
-      this.simulation.stop();
+      // In lockstep nothing moves by itself, so a gap between two leases changes nothing.
+      this.simulation.stop(cause === "reset" || (this.lockstep && cause !== "person"));
     } catch {
       // Physics too broken to stop is paused all the same, and says so again when it is next used.
     }

@@ -2,7 +2,7 @@
 import type { MainModule } from "@mujoco/mujoco";
 import { RuntimeError, type BackendEvent } from "../link/backend";
 import type { Camera, Manifest, Observation, Profile, Reset, Score, TabReport, TaskSample } from "../protocol";
-import { Darkroom } from "./darkroom";
+import { Cameras } from "./cameras";
 import type { Vector } from "./interpreter";
 import { loadModel, Physics } from "./physics";
 import { Policy } from "./policy";
@@ -32,7 +32,7 @@ export interface Listener {
 export class Session {
   readonly runtime: Runtime;
   readonly programs: Programs;
-  private readonly darkroom: Darkroom;
+  private readonly cameras: Cameras;
   private scoring?: Promise<unknown>;
   private closed = false;
 
@@ -84,7 +84,7 @@ export class Session {
     });
     const library = { base: home.base, policies, file: (name: string) => home.file(name) };
     this.programs = new Programs(this.runtime, library, listener.emit);
-    this.darkroom = new Darkroom(scene);
+    this.cameras = new Cameras(scene);
   }
 
   /** Put the robot on the page, and keep it there. */
@@ -103,7 +103,14 @@ export class Session {
   async capture(cameras: Camera[]): Promise<[Observation, Uint8Array]> {
     const { runtime } = this;
     const [observation, pose] = runtime.perform(() => [runtime.observe(), runtime.simulation.physics.pose()] as const);
-    return [observation, await this.darkroom.capture({ cameras, pose, values: observation.values })];
+    // The first picture starts WebGL, which can take longer than a lease lasts.
+    const isFirst = !this.cameras.hasStarted;
+    if (isFirst) runtime.perform((now) => runtime.ownership.beginWait(now));
+    try {
+      return [observation, await this.cameras.capture({ cameras, pose, values: observation.values })];
+    } finally {
+      if (isFirst && !this.closed) runtime.perform((now) => runtime.ownership.endWait(now));
+    }
   }
 
   report(): TabReport {
@@ -114,7 +121,7 @@ export class Session {
     this.closed = true;
     this.runtime.close(reason);
     this.programs.close();
-    this.darkroom.close();
+    this.cameras.close();
     this.controller?.end();
     this.runtime.simulation.physics.dispose();
   }

@@ -4,6 +4,7 @@ import type { Descriptor, Push, StepRequest } from "../protocol";
 import { Cadence } from "./cadence";
 import { atRest, checkAction, clamp, toValues, toVector, type Vector } from "./interpreter";
 import type { Gains, Physics } from "./physics";
+import { stopTargets } from "./stopping";
 import { substepsAt } from "./timing";
 
 /** A controller that is handed its memory, so that an answer which is thrown away leaves no trace. */
@@ -26,6 +27,8 @@ export class Simulation {
   onAnswer: (fault?: Error) => void = () => {};
   private inLoop?: Cadence;
   private pushSteps = 0;
+  /** The action that the last stop or reset left. */
+  private lastStop: Values = {};
 
   constructor(
     readonly descriptor: Descriptor,
@@ -80,19 +83,29 @@ export class Simulation {
     return toValues(this.descriptor.observationChannels, this.physics.readObservation());
   }
 
-  /** A controller in the loop stays in charge of the joints, or a legged robot would fall. */
-  stop(): void {
-    this.program?.cancel();
-    this.program = undefined;
-    this.inLoop?.cancel();
-    this.endPush();
-    this.apply(atRest(this.descriptor.actionChannels, this.measure()));
+  /**
+   * End the motion, as `stopping.ts` says. With `keepPositions`, only speeds and efforts change. A controller in the
+   * loop stays in charge of the joints, or a legged robot would fall.
+   */
+  stop(keepPositions = false): void {
+    this.cancelWork();
+    const { targets, lastStop } = this;
+    const channels = this.descriptor.actionChannels;
+    this.apply(atRest(channels, targets));
+    if (keepPositions) return;
+    const servos = this.controller ? {} : this.physics.servos.stopTargets(targets, lastStop);
+    this.apply(atRest(channels, { ...stopTargets(channels, targets, lastStop, this.measure()), ...servos }));
+    this.lastStop = this.targets;
   }
 
+  /** The state's controls stay, since they may be what holds its pose. */
   reset(state: Vector): void {
     this.physics.setState(state);
     this.steps = 0;
-    this.stop();
+    this.cancelWork();
+    const channels = this.descriptor.actionChannels;
+    this.lastStop = toValues(channels, atRest(channels, this.measure()));
+    this.apply(atRest(channels, this.controller ? this.lastStop : this.physics.servos.readTargets(this.lastStop)));
     if (this.controller) this.inLoop = this.loop(this.controller);
   }
 
@@ -103,6 +116,13 @@ export class Simulation {
     }
     this.physics.setForce(body, force);
     this.pushSteps = Math.max(1, Math.round(duration / this.descriptor.timestep));
+  }
+
+  private cancelWork(): void {
+    this.program?.cancel();
+    this.program = undefined;
+    this.inLoop?.cancel();
+    this.endPush();
   }
 
   private endPush(): void {

@@ -41,7 +41,12 @@ export class Tab implements Backend {
 
   visibility(hidden: boolean): void {
     const runtime = this.session?.runtime;
-    if (hidden) runtime?.perform(() => runtime.ownership.interrupt("the page was hidden"), false);
+    if (!hidden || !runtime) return;
+    if (runtime.ownership.status().grant === "once") {
+      const message = 'Hiding the page ended the grant. To keep one while you work elsewhere, tick "Until I stop it".';
+      this.emit({ type: "notice", message });
+    }
+    runtime.perform(() => runtime.ownership.interrupt("the page was hidden"), false);
   }
 
   async run(program: Program | null): Promise<void> {

@@ -34,7 +34,10 @@ class Adapter(Protocol):
         """Measure the present state, into a new array."""
 
     def safe_stop(self) -> None:
-        """Zero the `zero` channels, and hold the `hold` channels where they are measured."""
+        """Zero the `zero` channels, and hold the `hold` channels where they are measured.
+
+        The runtime may then apply the target of a `hold` channel again, to keep a grip: see `simrobot.stopping`.
+        """
 
     def reset(self, seed: int | None = None) -> None:
         """Go to a start state, the same one for the same seed."""

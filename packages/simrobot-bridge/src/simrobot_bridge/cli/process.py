@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 import webbrowser
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -53,10 +53,7 @@ def run(
 
 
 async def _serve(bridge: Bridge, listener: socket.socket, launched: bool, open_page: bool) -> None:
-    loop, done = asyncio.get_running_loop(), asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as nohup asks
-            loop.add_signal_handler(number, done.set)
+    done = _quit_signals()
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     connection = Connection(url=url, token=bridge.token, robot=bridge.runtime.describe().profile_id, pid=os.getpid())
     # Without this, a full collection of all that the imports made stalls the clock for tens of milliseconds.
@@ -71,13 +68,26 @@ async def _serve(bridge: Bridge, listener: socket.socket, launched: bool, open_p
             print(f"{connection.robot} is running. Its page:\n\n    {connection.page_url}\n\nCtrl-C quits.", flush=True)
             if open_page:
                 _open_browser(folder / "open.html", connection.page_url)
-            if Keyboard.available():
+            if Keyboard.exists():
                 stack.callback(asyncio.create_task(operate(bridge, stack.enter_context(Keyboard()))).cancel)
         await done.wait()
     # All is tidy. Python would now wait for its threads, one of which may be loading a model or drawing.
     impatience = threading.Timer(EXIT_TIME, os._exit, [0])
     impatience.daemon = True
     impatience.start()
+
+
+def _quit_signals() -> asyncio.Event:
+    """An event that is set by Ctrl-C, a request to terminate, or the end of the terminal."""
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+    for number in signal.Signals:
+        is_ignored = signal.getsignal(number) == signal.SIG_IGN  # as nohup asks
+        if number == signal.SIGINT or (number.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and not is_ignored):
+            if sys.platform == "win32":  # whose event loop has no signal handlers of its own
+                signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(done.set))
+            else:
+                loop.add_signal_handler(number, done.set)
+    return done
 
 
 def _open_browser(redirect: Path, link: str) -> None:
@@ -92,9 +102,13 @@ def _follow_parent(parent: int) -> None:
     """Exit when the launching process does, however it dies and whatever this one is doing."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.1)
+        signal.raise_signal(signal.SIGTERM)
         time.sleep(1)
         os._exit(1)
 

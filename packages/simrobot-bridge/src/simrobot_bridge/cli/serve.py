@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from typing import Literal
 
 import click
 
 from simrobot.commands import SEED, robot_options
-from simrobot.errors import InvalidMessageError, UnsupportedError
+from simrobot.errors import InvalidMessageError
 from simrobot.robots import RobotOptions
 
 
@@ -49,9 +48,6 @@ def serve(
 
     ROBOT is a name from `simrobot plugins`, or an MJCF, URDF or profile file.
     """
-    if os.name != "posix":
-        raise UnsupportedError("The bridge needs Linux or macOS; on Windows, run it in WSL.")
-
     from simrobot_bridge.cli.process import run
 
     run(robot, backend=backend, lockstep=lockstep, seed=seed, port=port, open_page=browser, parent=parent)

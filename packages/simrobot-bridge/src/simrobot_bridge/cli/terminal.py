@@ -6,14 +6,14 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from simrobot.channels import at_rest
 from simrobot.errors import ProtocolError, StaleError, UnsupportedError
+from simrobot.manual.driver import ManualDriver
 from simrobot.manual.keyboard import Keyboard, key_help
-from simrobot.manual.steering import steer
-from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, Observation, StepRequest, Values, calls
+from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, Observation, StepRequest, calls
 from simrobot_bridge.bridge import Bridge
+from simrobot_bridge.runtime.base import Runtime
 
 PUSH_SPEED = 1.0  # m/s that a push would give a free robot
 PUSH_TIME = 0.1  # s
@@ -22,18 +22,13 @@ SETTLE = 1.0  # s from the last key to the end of manual control
 _PUSHES = {"ArrowUp": (1, 0), "ArrowDown": (-1, 0), "ArrowLeft": (0, 1), "ArrowRight": (0, -1)}
 
 
-class _Parked(NamedTuple):
-    """What the keys last let go of. A release holds the measured pose, which would loosen a grip at every pause."""
-
-    status: calls.Status | None
-    sim_time: float
-    targets: Values
-
-
 async def operate(bridge: Bridge, keyboard: Keyboard) -> None:
+    while not keyboard.in_foreground:  # as after `simrobot serve &`, until `fg`
+        await asyncio.sleep(1 / CONTROL_RATE)
+    keyboard.poll()
     _say("Here: Space stops, Shift+P pauses or plays, Shift+R resets, Shift+G grants control, arrows push.")
     _say(key_help(bridge.runtime.describe()))
-    driving: asyncio.Task[_Parked | None] | None = None
+    driving: asyncio.Task[None] | None = None
     try:
         while True:
             for key in keyboard.poll():
@@ -41,7 +36,7 @@ async def operate(bridge: Bridge, keyboard: Keyboard) -> None:
                     await _press(bridge, key)
             bound = {binding.key for binding in bridge.runtime.describe().keys}
             if bound.intersection(keyboard.held().keys) and (driving is None or driving.done()):
-                driving = asyncio.create_task(_drive(bridge, keyboard, driving.result() if driving else None))
+                driving = asyncio.create_task(_drive(bridge, keyboard))
             await asyncio.sleep(1 / CONTROL_RATE)
     finally:
         if driving:
@@ -88,34 +83,38 @@ async def _press(bridge: Bridge, key: str) -> None:
     _say(said)
 
 
-async def _drive(bridge: Bridge, keyboard: Keyboard, parked: _Parked | None) -> _Parked | None:
+async def _drive(bridge: Bridge, keyboard: Keyboard) -> None:
     """Hold a manual lease for as long as keys come."""
-    runtime, descriptor = bridge.runtime, bridge.runtime.describe()
+    runtime = bridge.runtime
+    descriptor = runtime.describe()
+    driver = ManualDriver(descriptor)
     # Whoever ended the lease, by a Stop or a reset, knows it.
     with _reported(), contextlib.suppress(StaleError):
-        seen = await runtime.call(calls.Observe())
-        assert isinstance(seen, Observation)
-        resumes = parked and (parked.status, parked.sim_time) == (runtime.status(), seen.sim_time)
-        values = at_rest(descriptor.action_channels, parked.targets if parked and resumes else seen.values)
+        seen = await _observe(runtime)
         request = LeaseRequest(
             session_id=seen.session_id, model_epoch=seen.model_epoch, model_fingerprint=descriptor.model_fingerprint
         )
-        identity = await runtime.call(calls.Claim(owner="manual", request=request))
-        assert isinstance(identity, Identity)
-        sequence, last_key = 0, time.monotonic()
+        lease = await runtime.call(calls.Claim(owner="manual", request=request))
+        assert isinstance(lease, Identity)
+        sequence = 0
+        last_key = time.monotonic()
         while time.monotonic() < last_key + SETTLE:
             if (held := keyboard.held()).keys:
                 last_key = time.monotonic()
-            values, sequence = steer(descriptor, held, values, 1 / CONTROL_RATE), sequence + 1
-            action: dict[str, Any] = dict(identity, protocol_version=1, action_seq=sequence, values=values)
+            sequence += 1
+            values = driver.action(held, await _observe(runtime))
+            action: dict[str, Any] = dict(lease, protocol_version=1, action_seq=sequence, values=values)
             if descriptor.capabilities.lockstep:
                 await runtime.call(calls.Step(request=StepRequest(**action)))
             else:
                 await runtime.call(calls.Act(action=Action(**action)))
             await asyncio.sleep(1 / CONTROL_RATE)
-        await runtime.call(calls.Release(lease_id=identity.lease_id))
-        seen = await runtime.call(calls.Observe())
-        assert isinstance(seen, Observation)
-        return _Parked(runtime.status(), seen.sim_time, values)
+        await runtime.call(calls.Release(lease_id=lease.lease_id))
+        return
     await asyncio.sleep(SETTLE)  # a key that stays down would repeat the refusal at once
-    return None
+
+
+async def _observe(runtime: Runtime) -> Observation:
+    observation = await runtime.call(calls.Observe())
+    assert isinstance(observation, Observation)
+    return observation

@@ -38,6 +38,8 @@ class CameraWorker:
         self._rig: CameraRig | None = None
         self._waiting = 0
         self._closed = False
+        self.has_started = False
+        """Whether a picture was ordered before."""
 
     async def capture(self, observation: Observation, cameras: list[Camera]) -> bytes:
         """`observation` is that of the present state."""
@@ -47,9 +49,10 @@ class CameraWorker:
         if self._waiting >= MAX_WAITING:
             raise ConflictError(f"{MAX_WAITING} pictures are waiting to be drawn; ask again later.")
         header = FramesHeader(observation=observation, cameras=cameras)
+        self.has_started = True
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._thread.submit(self._develop, physics, physics.get_state(), header))
+            return await asyncio.wrap_future(self._thread.submit(self._draw, physics, physics.get_state(), header))
         finally:
             self._waiting -= 1
 
@@ -59,7 +62,7 @@ class CameraWorker:
             self._thread.submit(lambda: self._rig.close() if self._rig else None)
             self._thread.shutdown(wait=False)
 
-    def _develop(self, physics: MujocoAdapter, state: Vector, header: FramesHeader) -> bytes:
+    def _draw(self, physics: MujocoAdapter, state: Vector, header: FramesHeader) -> bytes:
         import mujoco
 
         from simrobot.mujoco.adapter import STATE

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-import time
 from dataclasses import dataclass
 
 from simrobot.adapter import Vector
@@ -15,6 +14,7 @@ from simrobot.protocol import (
     LOCKSTEP_LEASE_TIMEOUT,
     Action,
     ActionResult,
+    Camera,
     Descriptor,
     Observation,
     StepRequest,
@@ -25,7 +25,7 @@ from simrobot.protocol import (
 from simrobot.robots import World
 from simrobot_bridge.runtime.base import Answer, score, served, served_task
 from simrobot_bridge.runtime.camera_worker import CameraWorker
-from simrobot_bridge.runtime.ownership import Ownership
+from simrobot_bridge.runtime.ownership import Ownership, StopCause
 from simrobot_bridge.runtime.simulation import BackendError, Simulation
 
 TICK = 0.005  # s between turns of the clock
@@ -34,6 +34,11 @@ MAX_WORK = 0.008  # s of the clock in one turn, so that slow physics cannot keep
 MAX_LAG = 0.25  # s that the simulation makes up for; the rest of a longer stall is dropped
 
 log = logging.getLogger(__name__)
+
+
+def _now() -> float:
+    """The event loop's clock in s, which its timers follow too."""
+    return asyncio.get_running_loop().time()
 
 
 @dataclass
@@ -87,13 +92,14 @@ class NativeRuntime:
             applied_action_seq=self._applied,
             paused=self.ownership.paused,
             values=self._measured,
+            targets=self.simulation.targets,
         )
 
     async def call(self, call: calls.Call) -> Answer:
         try:
             if not isinstance(call, calls.Halt):
                 self._catch_up()
-            return await self._answer(call, time.monotonic())
+            return await self._answer(call, _now())
         except BackendError as error:
             raise self._fail(error) from None
         finally:
@@ -120,11 +126,11 @@ class NativeRuntime:
             case calls.Step():
                 return await self._step(now, call.request)
             case calls.Capture():
-                return await self._camera_worker.capture(self.observe(), call.cameras)
+                return await self._capture(now, call.cameras)
             case calls.Claim():
                 identity = self.ownership.claim(now, call.owner, call.request)
                 self._applied = 0
-                return identity
+                return identity.model_copy(update={"values": self.simulation.targets})
             case calls.Reset():
                 return self._reset(now, call)
             case calls.Release():
@@ -181,11 +187,21 @@ class NativeRuntime:
         try:
             for done in range(self._burst, substeps, self._burst):
                 await asyncio.sleep(0)
-                self.ownership.holding(time.monotonic(), request.lease_id)
+                self.ownership.holding(_now(), request.lease_id)
                 self.simulation.step(min(self._burst, substeps - done))
         finally:
             self._stepping = False
         return StepResult(result=self._result(request), observation=self.observe())
+
+    async def _capture(self, now: float, cameras: list[Camera]) -> bytes:
+        if self._camera_worker.has_started:
+            return await self._camera_worker.capture(self.observe(), cameras)
+        # The first picture loads OpenGL, which can take longer than a lease lasts.
+        self.ownership.begin_wait(now)
+        try:
+            return await self._camera_worker.capture(self.observe(), cameras)
+        finally:
+            self.ownership.end_wait(_now())
 
     def _reset(self, now: float, call: calls.Reset) -> Observation:
         if call.pose is not None and not self._descriptor.capabilities.pose:
@@ -193,14 +209,16 @@ class NativeRuntime:
         if call.lease_id is not None:
             self.ownership.holding(now, call.lease_id)
         self.simulation.reset(call.seed, call.pose)  # first, so that a refused pose ends no lease
-        self.ownership.reset(now, None)
+        self.ownership.reset(now, call.lease_id)
         self._sequence = self._applied = 0
         return self.observe()
 
     def _catch_up(self) -> None:
         """Check the watchdog, then step towards the clock. In that order, so that a stall moves nothing."""
-        now = time.monotonic()
+        now = _now()
         self.ownership.expire(now)
+        if self.ownership.is_overdue(now):
+            self._origin = None
         if self._origin is None:
             return
         self._origin = max(self._origin, now - self.simulation.time - MAX_LAG)
@@ -208,7 +226,7 @@ class NativeRuntime:
         if (due := int((now - self._origin) / self._dt) - self.simulation.steps) > 0:
             count = min(due, self._affordable)
             self.simulation.step(count)
-            fitting = int(count * MAX_WORK / max(time.monotonic() - now, 1e-6))
+            fitting = int(count * MAX_WORK / max(_now() - now, 1e-6))
             self._affordable = max(1, min(fitting, 2 * self._affordable, self._burst))
 
     def _deliver(self, now: float) -> None:
@@ -220,9 +238,9 @@ class NativeRuntime:
                 mail.ack.set_result(self._result(mail.action))
 
     def _schedule(self) -> None:
-        now, lease = time.monotonic(), self.ownership.lease
-        if self._lockstep or self.ownership.paused:
-            delay = lease.deadline - now + TICK if lease else None
+        now, lease = _now(), self.ownership.lease
+        if self._lockstep or self.ownership.paused or self.ownership.is_overdue(now):
+            delay = max(lease.deadline - now, 0) + TICK if lease else None
         else:
             if self._origin is None:
                 self._origin = now - self.simulation.time
@@ -245,12 +263,13 @@ class NativeRuntime:
             self._fail(error)
         self._schedule()
 
-    def _stopped(self) -> None:
+    def _stopped(self, cause: StopCause) -> None:
         self._origin = None
         self._refuse_mail(self.ownership.ended())
         # A back end too broken to stop is paused all the same, and says so again when it is next used.
         with contextlib.suppress(BackendError):
-            self.simulation.stop()
+            # In lockstep nothing moves by itself, so a gap between two leases changes nothing.
+            self.simulation.stop(keep_positions=cause == "reset" or (self._lockstep and cause != "person"))
 
     def _refuse_mail(self, error: ProtocolError) -> None:
         mail, self._mail = self._mail, None

@@ -14,6 +14,7 @@ from simrobot.hooks import lazy
 from simrobot.protocol import StepRequest, Values
 from simrobot.protocol.calls import Push
 from simrobot.robots import World
+from simrobot.stopping import stop_targets
 from simrobot.timing import CONTROL_RATE, substeps_at
 
 T = TypeVar("T")
@@ -37,10 +38,13 @@ def _guarded(work: Callable[..., T], *args: object, may_refuse: bool = False) ->
 
 class Simulation:
     def __init__(self, robot: World, seed: int | None) -> None:
-        self._adapter, self._physics = robot.adapter, robot.physics
+        self._adapter = robot.adapter
+        self._physics = robot.physics
+        self._bare_physics = robot.physics if robot.adapter is robot.physics else None  # with no controller around it
         self.descriptor = _guarded(self._adapter.describe)
         self.steps = 0
         self.targets: Values = {}
+        self._last_stop: Values = {}
         self._push_steps = 0
         self.reset(seed, None)
 
@@ -81,10 +85,25 @@ class Simulation:
         channels = self.descriptor.observation_channels
         return to_values(channels, _finite(_guarded(self._adapter.read_observation), len(channels), "observation"))
 
-    def stop(self) -> None:
+    def stop(self, *, keep_positions: bool = False) -> None:
+        """End the motion, as `simrobot.stopping` says. With `keep_positions`, only speeds and efforts change."""
         self._end_push()
+        channels = self.descriptor.action_channels
+        if keep_positions:
+            held = at_rest(channels, self.targets)
+            if not self._bare_physics:
+                _guarded(self._adapter.safe_stop)
+            self.apply(to_vector(channels, held))
+            return
         _guarded(self._adapter.safe_stop)
-        self.targets = at_rest(self.descriptor.action_channels, self.measure())
+        if self._bare_physics:
+            self.targets = self._bare_physics.targets
+            return
+        # Any other adapter now holds what it measures, which would give away the gap that carries its load.
+        measured = self.measure()
+        self.targets = self._last_stop = stop_targets(channels, self.targets, self._last_stop, measured)
+        if self.targets != at_rest(channels, measured):
+            self.apply(to_vector(channels, self.targets))
 
     def reset(self, seed: int | None, pose: Values | None) -> None:
         if pose is None:
@@ -92,7 +111,12 @@ class Simulation:
         else:
             _guarded(lazy("simrobot.importer.pose:reset_to"), self._physics, pose, seed, may_refuse=True)
         self.steps = 0
-        self.stop()
+        self._end_push()
+        if self._bare_physics:
+            self.targets = self._bare_physics.targets
+        else:
+            _guarded(self._adapter.safe_stop)
+            self.targets = self._last_stop = at_rest(self.descriptor.action_channels, self.measure())
 
     def push(self, push: Push) -> None:
         if self._physics is None:

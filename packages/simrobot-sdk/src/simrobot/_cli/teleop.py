@@ -16,32 +16,26 @@ from simrobot.errors import SimRobotError
 def teleop(url: str | None) -> None:
     """Drive a running robot from the keyboard."""
     from simrobot._client.client import SimRobotClient
+    from simrobot.manual.driver import ManualDriver
     from simrobot.manual.keyboard import Keyboard, key_help
-    from simrobot.manual.steering import steer
     from simrobot.protocol import CONTROL_RATE
 
-    if not Keyboard.available():
+    if not (Keyboard.exists() and Keyboard().in_foreground):
         raise SimRobotError("teleop reads a terminal's keys; run it in the foreground of one.")
     with SimRobotClient(url) as robot, Keyboard() as keyboard, robot.control(resume=True) as control:
         descriptor = control.descriptor
         print(f"Driving {descriptor.profile_id}. Hold a key to move; Space lets go, Escape or Ctrl-C quits.")
         print(key_help(descriptor))
+        driver = ManualDriver(descriptor)
         due = time.monotonic()
         with suppress(KeyboardInterrupt), ExitStack() as stack:
             stack.callback(print)  # so that an error starts on a line of its own
             while "Escape" not in keyboard.poll():
-                action = steer(descriptor, keyboard.held(), control.targets, 1 / CONTROL_RATE)
-                # Only what the keys change, so that a joint's target from before a reset is not sent after it.
-                control.act(
-                    {
-                        c.id: action[c.id]
-                        for c in descriptor.action_channels
-                        if c.stop == "zero" or action[c.id] != control.targets[c.id]
-                    }
-                )
-                measured = robot.observe().values
+                observation = robot.observe()
+                accepted = control.act(driver.action(keyboard.held(), observation))
+                measured = observation.values
                 line = " ".join(
-                    f"{channel}={measured[channel]:+.2f}" for channel in reversed(action) if channel in measured
+                    f"{channel}={measured[channel]:+.2f}" for channel in reversed(accepted) if channel in measured
                 )
                 print(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", flush=True)
                 due = max(due + 1 / CONTROL_RATE, time.monotonic())

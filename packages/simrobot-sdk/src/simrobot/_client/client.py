@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 from typing import Self
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -29,13 +29,18 @@ class SimRobotClient:
         url: The bridge's address, or the page's whole link. Default: `SIMROBOT_URL`, else the one running bridge.
         token: Default: the link's, else `SIMROBOT_TOKEN`, else that of the running bridge at `url`.
         timeout: Seconds to wait for an answer.
+
+    Raises:
+        DisconnectedError: No bridge is running. Every method raises it too once the bridge is gone, and
+            `RequestTimeoutError` if the bridge does not answer in time.
+        ConflictError: Several bridges are running, and none was chosen.
+        UnauthorizedError: No token is known for `url`.
     """
 
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 5.0) -> None:
         self.url, self.token = _locate(url or os.environ.get("SIMROBOT_URL"), token)
         self._http = Http(self.url, self.token, timeout)
         self._control: Control | None = None  # the one that claimed last
-        self._on_close = ExitStack()
 
     @property
     def page_url(self) -> str:
@@ -43,17 +48,30 @@ class SimRobotClient:
         return discovery.page_url(self.url, self.token)
 
     def health(self) -> Health:
+        """Which back end runs the robot, and whether it is ready: a browser's is not until its tab is open."""
         return self._http.get(Health, "/health")
 
     def describe(self) -> Descriptor:
+        """The robot's channels with their units and ranges, its cameras, its time step and its capabilities."""
         return self._http.get(Descriptor, "/robot")
 
     def observe(self) -> Observation:
-        """Measure the robot now. After `act` has returned, this includes that action."""
+        """Measure the robot now, in SI units. After `act` has returned, this includes that action."""
         return self._http.get(Observation, "/observation")
 
     def frames(self, cameras: Iterable[str] | Mapping[str, tuple[int, int]] | None = None) -> Frames:
-        """Take pictures: with all cameras, with those named, or with each at a (width, height) in pixels."""
+        """Take pictures of one instant.
+
+        Args:
+            cameras: Their names, or a (width, height) in pixels for each name. Left out, it is all of them.
+
+        Returns:
+            8-bit RGB images of shape (height, width, 3) by camera name, and the observation of the same instant.
+
+        Raises:
+            InvalidMessageError: A name is unknown, or the pictures are too large.
+            UnsupportedError: The robot has no cameras, or the machine cannot draw.
+        """
         if isinstance(cameras, Mapping):
             cameras = [f"{name}:{width}x{height}" for name, (width, height) in cameras.items()]
         names = [cameras] if isinstance(cameras, str) else list(cameras or ())
@@ -62,6 +80,11 @@ class SimRobotClient:
         return unpack(self._http.send("GET", f"/frames?{urlencode({'camera': names}, doseq=True)}", patience=6))
 
     def task(self) -> TaskState:
+        """The episode's sentence, task channels, reward and success, with the observation of the same instant.
+
+        Raises:
+            UnsupportedError: The robot runs with no task.
+        """
         return self._http.get(TaskState, "/task")
 
     def input(self) -> Input:
@@ -69,7 +92,16 @@ class SimRobotClient:
         return self._http.get(Input, "/input")
 
     def control(self, resume: bool = False) -> Control:
-        """Claim the lease. With `resume`, claim a new one by itself after its own silence or a reset."""
+        """Claim the lease, which is the right to move the robot. The simulation runs for as long as it lasts.
+
+        Args:
+            resume: Whether to claim a new lease by itself after its own silence or a reset.
+
+        Raises:
+            ConflictError: Somebody is in control already.
+            PausedError: A person pressed Stop or Pause, and has not allowed external control since.
+            UnauthorizedError: External control is not allowed.
+        """
         try:
             return Control(self._http, resume, self._note_claim)
         except ConflictError:
@@ -78,7 +110,13 @@ class SimRobotClient:
             raise
 
     def reset(self, seed: int | None = None) -> Observation:
-        """Start a new epoch, paused. This takes the lease for a moment, or ends the one that this client holds."""
+        """Put the simulation in a start state, paused, and return its first observation.
+
+        This takes the lease for a moment, so it raises what `control` does, or it ends the one that this client holds.
+
+        Args:
+            seed: The same seed gives the same start state. Left out, the next one is drawn.
+        """
         if self._control:
             with suppress(StaleError, IncompatibleModelError):  # its lease has ended, or its model has gone
                 return self._control.reset(seed)
@@ -87,10 +125,9 @@ class SimRobotClient:
 
     def close(self) -> None:
         """Release the lease, and end the bridge if `launch` started it. Safe to call twice."""
-        with self._on_close:
+        with closing(self._http):
             if self._control:
                 self._control.close()
-            self._http.close()
 
     def _note_claim(self, control: Control) -> None:
         self._control = control

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import weakref
+from contextlib import ExitStack
 from functools import lru_cache
 
 import httpx
@@ -17,10 +19,14 @@ _parsed = lru_cache(maxsize=256)(httpx.URL)
 
 class Http:
     def __init__(self, url: str, token: str, timeout: float) -> None:
-        self._url, self._timeout = url, timeout
+        self._url = url
+        self._timeout = timeout
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self._transports: dict[int, httpx.HTTPTransport] = {}
-        self._closed = False
+        self.on_close = ExitStack()
+        """Unwound by `close`, or when nothing uses this connection any more."""
+        self._close = weakref.finalize(self, _close, self._transports, self.on_close)
+        self._close.atexit = False  # A program's own exit handlers may still need the bridge.
 
     @property
     def _transport(self) -> httpx.HTTPTransport:
@@ -35,7 +41,7 @@ class Http:
         self, method: str, path: str, body: Message | None = None, lease: str | None = None, patience: float = 1
     ) -> bytes:
         """`patience` multiplies the timeout, for work that may be long."""
-        if self._closed:
+        if not self._close.alive:
             raise DisconnectedError("This client is closed; make a new one.")
         timeout = self._timeout * patience
         request = httpx.Request(
@@ -74,5 +80,10 @@ class Http:
         return self.read(kind, self.send("GET", path))
 
     def close(self) -> None:
-        self._closed = True
-        self._transport.close()
+        self._close()
+
+
+def _close(transports: dict[int, httpx.HTTPTransport], on_close: ExitStack) -> None:
+    with on_close:
+        if transport := transports.get(os.getpid()):
+            transport.close()

@@ -29,9 +29,29 @@ def launch(
     backend: Literal["native", "browser"] = "native",
     port: int = 0,
 ) -> SimRobotClient:
-    """Start a bridge that no other client finds, and connect to it. The arguments are those of `simrobot serve`.
+    """Start a bridge that no other client finds, in a child process, and connect to it.
 
-    The bridge ends when the client is closed, or when this process does.
+    The bridge ends when the client is closed, when nothing refers to the client or to a `Control` of it any more,
+    or when this process ends.
+
+    Args:
+        name: A robot from `simrobot plugins`, or the path of an MJCF, URDF or profile file.
+        scene: Where the robot stands, by name or path. Left out, it is the task's scene, or else the robot's.
+        task: What the robot is to do, by name or path.
+        controller: Runs in the physics loop. Its commands become the action channels.
+        policy: A policy file for that controller.
+        cad: Whether to show the makers' meshes, which are downloaded once.
+        floating: Whether a URDF's base is free.
+        lockstep: Whether time moves only when a client steps it.
+        seed: Of the first start state.
+        backend: Where the physics runs. With `browser`, nothing runs until a tab opens `page_url`.
+        port: The bridge's port on 127.0.0.1; 0 takes any free one.
+
+    Raises:
+        PluginError: A name is unknown, or the bridge is not installed.
+        IncompatibleModelError: A file is not valid, or the parts do not fit together.
+        InvalidMessageError: An argument is out of range.
+        UnsupportedError: The robot or the back end does not take one of the arguments.
     """
     if not entry_points(group="simrobot", name="bridge"):
         raise PluginError("launch needs the bridge; install packages/simrobot-bridge from a clone.")
@@ -53,8 +73,10 @@ def launch(
             [*command, "--", os.fspath(name)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
+            encoding="utf-8",
             errors="replace",
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         )
         stack.callback(_end, child)
         # Imported only now, while the child does its own imports.
@@ -65,7 +87,7 @@ def launch(
         with child.stdout:
             connection = hear_child(child.stdout)
         client = SimRobotClient(connection.url, connection.token)
-        client._on_close.push(stack.pop_all())
+        client._http.on_close.push(stack.pop_all())
         return client
 
 

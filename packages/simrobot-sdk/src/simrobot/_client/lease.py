@@ -7,6 +7,7 @@ import operator
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Self, SupportsFloat, TypeVar
@@ -37,6 +38,7 @@ from simrobot.timing import CONTROL_RATE, substeps_of
 T = TypeVar("T")
 
 MARGIN = 0.05  # s; an action sent this close to the deadline may arrive after it
+ENDED = -math.inf  # the deadline of a lease that is known to be over
 
 
 class Control:
@@ -45,11 +47,16 @@ class Control:
     Threads that share one take turns.
     """
 
+    descriptor: Descriptor
+    """The robot that this controls."""
     targets: Values
-    """The last accepted targets; after a claim or a reset, those that hold the measured pose."""
+    """The last accepted targets; after a claim or a reset, those that the runtime holds."""
 
     def __init__(self, http: Http, resume: bool, on_claim: Callable[[Control], None]) -> None:
-        self._http, self._resume, self._on_claim = http, resume, on_claim
+        self._http = http
+        self._resume = resume
+        # Weak, since a cycle would keep a launched bridge alive after its client has been dropped.
+        self._on_claim = weakref.WeakMethod(on_claim)
         self._turn = threading.RLock()  # re-entrant, since a signal handler may close it
         self.descriptor = http.get(Descriptor, "/robot")
         self._channels = {channel.id: channel for channel in self.descriptor.action_channels}
@@ -64,10 +71,18 @@ class Control:
         return time.monotonic() < self._deadline
 
     def act(self, values: Mapping[str, SupportsFloat]) -> Values:
-        """Set targets, in the channels' units, and return them as accepted, once a physics step has applied them.
+        """Set targets, and return them as accepted once a physics step has applied them. In lockstep, take a `step`.
 
-        Channels left out hold their last accepted target, or go to zero. In lockstep this is `step` for 1/30 s.
-        With `resume`, an action that is refused as stale is dropped, and the targets returned are those of a stop.
+        Args:
+            values: Targets by channel, in the channels' units. A position that is left out keeps its target, and a
+                speed or an effort goes to zero.
+
+        Raises:
+            InvalidMessageError: A channel is unknown, or a value is no finite number in range. Nothing has moved.
+            StaleError: The lease has ended. With `resume`, a new one is claimed instead; an action that a reset
+                overtook is then dropped, and the targets returned are those that the runtime holds.
+            PausedError: With `resume`: a person pressed Stop or Pause.
+            DisconnectedError: The bridge is gone, or the simulation has failed and needs a reset.
         """
         if self._lockstep:
             return self.step(values).result.values
@@ -93,11 +108,20 @@ class Control:
         return self._submit(values, lambda action: self._step(action | length))
 
     def reset(self, seed: int | None = None) -> Observation:
-        """Start a new epoch, paused. That ends the lease; with `resume`, the next action claims another."""
+        """Put the simulation in a start state, paused, and return its first observation.
+
+        That ends the lease; with `resume`, the next action claims another.
+
+        Args:
+            seed: The same seed gives the same start state. Left out, the next one is drawn.
+
+        Raises:
+            StaleError: The lease had ended, and there is no `resume`.
+        """
         request = validate(ResetRequest, {"seed": None if seed is None else _integer("seed", seed)})
 
         def send() -> bytes:
-            return self._http.send("POST", "/reset", request, self._identity.lease_id)
+            return self._http.send("POST", "/reset", request, self._lease.lease_id)
 
         with self._turn:
             self._prepare()
@@ -106,9 +130,9 @@ class Control:
             except StaleError as error:
                 self._recover(error)
                 content = send()
-            self._deadline = -math.inf
+            self._deadline = ENDED
             observation = self._http.read(Observation, content)
-            self.targets = at_rest(self.descriptor.action_channels, observation.values)
+            self.targets = dict(observation.targets)
             return observation
 
     def close(self) -> None:
@@ -126,7 +150,7 @@ class Control:
         self.close()
 
     def _claim(self) -> None:
-        self._deadline = -math.inf
+        self._deadline = ENDED
         seen = self._http.get(Observation, "/observation")
         request = LeaseRequest(
             session_id=seen.session_id,
@@ -134,26 +158,28 @@ class Control:
             model_fingerprint=self.descriptor.model_fingerprint,
         )
         sent = time.monotonic()
-        self._identity = self._http.read(Identity, self._http.send("POST", "/lease", request))
-        self._deadline, self._sequence, self._claimant = sent + self._lifetime, 0, os.getpid()
-        self.targets = at_rest(self.descriptor.action_channels, seen.values)
-        self._on_claim(self)
+        self._lease = self._http.read(Identity, self._http.send("POST", "/lease", request))
+        self._deadline = sent + self._lifetime
+        self._sequence = 0
+        self._claimant = os.getpid()
+        self.targets = dict(self._lease.values)
+        if on_claim := self._on_claim():
+            on_claim(self)
 
     def _release(self) -> None:
-        self._deadline = -math.inf
+        self._deadline = ENDED
         # A lease that has ended, or whose bridge is gone, needs no release.
         with suppress(ProtocolError):
-            self._http.send("DELETE", "/lease", lease=self._identity.lease_id)
+            self._http.send("DELETE", "/lease", lease=self._lease.lease_id)
 
     def _prepare(self) -> None:
         if self._closed:
             raise StaleError("This control is closed; claim a new lease with control().")
-        if self._resume and not self.is_live:
-            self._release()
+        if self._resume and self._deadline == ENDED:
             self._claim()
 
     def _recover(self, refusal: StaleError) -> None:
-        self._deadline = -math.inf
+        self._deadline = ENDED
         if not self._resume:
             raise refusal
         self._claim()
@@ -165,24 +191,24 @@ class Control:
         with self._turn:
             check_action(self.descriptor.action_channels, self.targets | given)
             self._prepare()
+            was_silent = not self.is_live
             try:
                 return self._send(given, send)
             except StaleError as error:
                 self._recover(error)
-                return self._send({}, send)
+                # An action that something else overtook, such as a reset, was chosen for a state that is gone.
+                return self._send(given if was_silent else {}, send)
 
     def _send(self, given: Values, send: Callable[[dict[str, object]], T]) -> T:
         self._sequence += 1
         values = at_rest(self.descriptor.action_channels, self.targets) | given
         sent = time.monotonic()
-        answer = send(
-            self._identity.model_dump() | {"protocolVersion": 1, "actionSeq": self._sequence, "values": values}
-        )
+        answer = send(self._lease.model_dump() | {"protocolVersion": 1, "actionSeq": self._sequence, "values": values})
         self._deadline = sent + self._lifetime
         return answer
 
     def _act(self, action: dict[str, object]) -> ActionResult:
-        content = self._http.send("POST", "/action", validate(Action, action), self._identity.lease_id)
+        content = self._http.send("POST", "/action", validate(Action, action), self._lease.lease_id)
         result = self._http.read(ActionResult, content)
         self.targets = dict(result.values)
         return result
@@ -190,7 +216,7 @@ class Control:
     def _step(self, action: dict[str, object]) -> StepResult:
         request = validate(StepRequest, action)
         substeps = request.substeps or substeps_of(0, self.descriptor.timestep, request.rate or CONTROL_RATE)
-        content = self._http.send("POST", "/step", request, self._identity.lease_id, patience=1 + substeps / 1000)
+        content = self._http.send("POST", "/step", request, self._lease.lease_id, patience=1 + substeps / 1000)
         step = self._http.read(StepResult, content)
         self.targets = dict(step.result.values)
         return step

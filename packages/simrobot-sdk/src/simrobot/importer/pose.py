@@ -70,7 +70,7 @@ def reset_to(physics: MujocoAdapter, pose: Values, seed: int | None = None) -> N
     data.qpos[[joint.address for joint in known.values()]] = positions
     follow(model, data.qpos)
     mujoco.mj_forward(model, data)
-    physics.safe_stop()
+    physics.hold_pose()
     _settle_activations(model, data)
     mujoco.mj_forward(model, data)
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
-import select
 import string
 import sys
-import termios
 import time
-import tty
-from contextlib import suppress
 from typing import Self
 
+from simrobot.manual.terminals import Terminal
 from simrobot.protocol import Descriptor, Input
 
 HOLD = 0.25  # s; a terminal reports no release, so a key counts as down for this long after each repeat
@@ -31,42 +27,31 @@ _KEY = re.compile(r"\x1b\[[0-9;]*[@-~]|\x1bO.|.", re.DOTALL)
 
 
 class Keyboard:
-    """While entered, standard input gives keys at once and does not echo them."""
+    """While entered, standard input gives keys at once and does not echo them. In a background job it gives none."""
 
     def __init__(self) -> None:
-        self._fd = sys.stdin.fileno()
+        self._terminal = Terminal()
         self._pressed: dict[str, float] = {}
 
     @staticmethod
-    def available() -> bool:
-        """Whether there is a terminal to read. A background job that touched its terminal would be stopped."""
-        if not (sys.stdin and sys.stdin.isatty()):
-            return False
-        try:
-            return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
-        except OSError:
-            return True  # not this process's controlling terminal, so job control does not apply
+    def exists() -> bool:
+        """Whether standard input is a terminal."""
+        return bool(sys.stdin and sys.stdin.isatty())
+
+    @property
+    def in_foreground(self) -> bool:
+        return self._terminal.is_ours()
 
     def __enter__(self) -> Self:
-        self._settings = termios.tcgetattr(self._fd)
-        tty.setcbreak(self._fd, termios.TCSANOW)
+        self.poll()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with suppress(termios.error):  # the terminal may have been closed
-            if self.available():
-                termios.tcsetattr(self._fd, termios.TCSAFLUSH, self._settings)
+        self._terminal.restore()
 
     def poll(self) -> list[str]:
         """The keys typed since the last call. Space and Escape let go of all others."""
-        if not self.available():
-            return []
-        # After Ctrl-Z and `fg`, the shell leaves the terminal reading whole lines.
-        if termios.tcgetattr(self._fd)[tty.LFLAG] & termios.ICANON:
-            tty.setcbreak(self._fd, termios.TCSANOW)
-        if not select.select([self._fd], [], [], 0)[0]:
-            return []
-        typed = os.read(self._fd, 4096).decode(errors="ignore")
+        typed = self._terminal.read() if self.in_foreground else ""
         keys = [_NAMES[key] for key in _KEY.findall(typed) if key in _NAMES]
         for key in keys:
             self._pressed = {} if key in ("Space", "Escape") else self._pressed | {key: time.monotonic()}

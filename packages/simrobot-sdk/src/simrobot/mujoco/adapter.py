@@ -11,11 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simrobot.adapter import Vector
+from simrobot.channels import at_rest, to_values, to_vector
 from simrobot.errors import IncompatibleModelError, SimRobotError
 from simrobot.mujoco.interpreter import ActionMap, SensorMap, find
+from simrobot.mujoco.loads import transmission
 from simrobot.mujoco.servos import Servos, fill_delays
+from simrobot.mujoco.stopping import find_servos, read_targets, servo_stop_targets
 from simrobot.profile import Profile
-from simrobot.protocol import Capabilities, Descriptor
+from simrobot.protocol import Capabilities, Descriptor, Values
+from simrobot.stopping import stop_targets
 from simrobot.task import Task
 from simrobot.timing import usable_timestep
 
@@ -34,6 +38,9 @@ class MujocoAdapter:
 
     Whoever writes to `data.qpos`, `data.qvel` or `model` must call `mujoco.mj_forward` before the next step.
     """
+
+    _action: Vector
+    _last_stop: Values
 
     def __init__(
         self,
@@ -69,6 +76,7 @@ class MujocoAdapter:
         self._warnings = self.data.warning.number[DIVERGENCE_WARNINGS]
         # mj_step2 would quietly integrate with Euler's method.
         self._splits = self.model.opt.integrator != int(mujoco.mjtIntegrator.mjINT_RK4)
+        self._position_servos = find_servos(self.model, profile)
         self._rng = np.random.default_rng()
         self.reset()
 
@@ -80,6 +88,12 @@ class MujocoAdapter:
 
     def apply_action(self, action: Vector) -> None:
         self._ctrl[self.actions.actuators] = self.actions(action)
+        self._action = action.copy()
+
+    @property
+    def targets(self) -> Values:
+        """The action in force, by channel."""
+        return to_values(self.profile.actions, self._action)
 
     def set_gains(self, kp: ArrayLike | None, kd: ArrayLike | None) -> None:
         """Set the motor drivers' gains, which apply at every physics step from now on. A reset keeps them.
@@ -115,7 +129,19 @@ class MujocoAdapter:
         return self.task_channels(self._sensordata)
 
     def safe_stop(self) -> None:
+        """End the motion and keep the effort, as `simrobot.mujoco.stopping` says. `targets` then has the result."""
+        channels, targets = self.profile.actions, self.targets
+        measured = to_values(self.profile.observations, self.read_observation())
+        held = stop_targets(channels, targets, self._last_stop, measured)
+        self.apply_action(to_vector(channels, at_rest(channels, targets)))  # or a wheel's push would count as a load
+        held |= servo_stop_targets(self.model, self.data, self._position_servos, targets, self._last_stop)
+        self._last_stop = at_rest(channels, held)
+        self.apply_action(to_vector(channels, self._last_stop))
+
+    def hold_pose(self) -> None:
+        """Take the measured pose for the target, as is right after writing to `data.qpos`."""
         self.apply_action(self.actions.at_rest(self.read_observation()))
+        self._last_stop = self.targets
 
     def reset(self, seed: int | None = None) -> None:
         """Without a seed, the next start state comes from the generator of the last seed."""
@@ -128,7 +154,8 @@ class MujocoAdapter:
         if self.task:
             self.task.start(self.model, self.data, self._rng)
         mujoco.mj_step1(self.model, self.data)
-        self.safe_stop()
+        self.hold_pose()
+        self._use_keyframe_controls()
         fill_delays(self.model, self.data)
         mujoco.mj_forward(self.model, self.data)
 
@@ -141,6 +168,8 @@ class MujocoAdapter:
     def set_state(self, state: Vector) -> None:
         mujoco.mj_setState(self.model, self.data, state, STATE)
         mujoco.mj_forward(self.model, self.data)
+        self._action = self.actions.at_rest(self.read_observation())
+        self._read_servo_targets()
 
     def dispose(self) -> None:
         """MuJoCo's memory goes with the Python objects."""
@@ -148,6 +177,23 @@ class MujocoAdapter:
     @cached_property
     def _servos(self) -> Servos:
         return Servos(self.model, self.profile)
+
+    def _use_keyframe_controls(self) -> None:
+        """A keyframe's `ctrl` is what holds its pose. It applies to each servo that the task has left in that pose."""
+        if self._key is None or not self.model.key_ctrl[self._key].any():
+            return
+        unmoved = self.data.qpos == self.model.key_qpos[self._key]
+        for servo in self._position_servos:
+            dofs, _ = transmission(self.model, self.data, servo.actuator)
+            if unmoved[self.model.jnt_qposadr[self.model.dof_jntid[dofs]]].all():
+                self._ctrl[servo.control] = self.model.key_ctrl[self._key, servo.control]
+        self._read_servo_targets()
+        self.apply_action(self._action)
+
+    def _read_servo_targets(self) -> None:
+        """Bring `targets` in line with controls that came from a keyframe or a saved state."""
+        targets = read_targets(self.data, self._position_servos, self.targets)
+        self._action = to_vector(self.profile.actions, at_rest(self.profile.actions, targets))
 
     @cached_property
     def _descriptor(self) -> Descriptor:

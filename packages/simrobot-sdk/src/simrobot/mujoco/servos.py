@@ -10,7 +10,7 @@ from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.mujoco.interpreter import find
 from simrobot.profile import Profile
 
-DC_MOTOR_KP, DC_MOTOR_KD = 4, 6
+DC_MOTOR_KP, DC_MOTOR_KI, DC_MOTOR_KD = 4, 5, 6
 """Where a `dcmotor` actuator keeps its gains in `actuator_gainprm`."""
 
 

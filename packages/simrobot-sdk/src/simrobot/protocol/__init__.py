@@ -35,7 +35,10 @@ class Channel(Message):
 
 
 class ActionChannel(Channel):
-    """On a stop, or when an action leaves it out, it goes to zero or holds the observation channel of its id."""
+    """On a stop, or when an action leaves it out, it goes to zero or holds a position.
+
+    A `hold` channel is measured by the observation channel of its id.
+    """
 
     min: float
     max: float
@@ -121,7 +124,10 @@ class LeaseRequest(Epoch):
 
 
 class Identity(Epoch):
+    """A lease. In the reply to a claim, `values` are the targets that the runtime holds."""
+
     lease_id: Name
+    values: Values = {}
 
 
 class Action(Identity):
@@ -139,7 +145,10 @@ class ActionResult(Identity):
 
 
 class Observation(Epoch):
-    """Measured values. `appliedActionSeq` is 0 until the current or last lease's first action."""
+    """Measured `values`, and the `targets` in force.
+
+    `appliedActionSeq` is 0 until the current or last lease's first action.
+    """
 
     protocol_version: Version1 = 1
     sequence: Count
@@ -147,6 +156,7 @@ class Observation(Epoch):
     applied_action_seq: Count
     paused: bool
     values: Values
+    targets: Values = {}
 
 
 class StepRequest(Action):

@@ -91,7 +91,8 @@ def running() -> list[Connection]:
         with suppress(FileNotFoundError, InvalidMessageError):
             try:
                 with FileLock(file.with_name("lock"), timeout=0, mode=0o600):
-                    shutil.rmtree(file.parent, ignore_errors=True)
+                    pass
+                shutil.rmtree(file.parent, ignore_errors=True)  # only now, since Windows deletes no open file
             except Timeout:
                 found.append(parse(Connection, file.read_bytes()))
     return found

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { Darkroom } from "./darkroom";
-import type { Order } from "./darkroom.worker";
+import { Cameras } from "./cameras";
+import type { Order } from "./cameras.worker";
 
 test("a picture that a new model cuts short is DISCONNECTED, as in a native run", async () => {
   class Busy extends EventTarget {
@@ -8,8 +8,8 @@ test("a picture that a new model cuts short is DISCONNECTED, as in a native run"
     terminate() {}
   }
   vi.stubGlobal("Worker", Busy);
-  const darkroom = new Darkroom(new ArrayBuffer(0));
-  const picture = darkroom.capture({} as Order);
-  darkroom.close();
+  const cameras = new Cameras(new ArrayBuffer(0));
+  const picture = cameras.capture({} as Order);
+  cameras.close();
   await expect(picture).rejects.toMatchObject({ code: "DISCONNECTED" });
 });

@@ -58,5 +58,5 @@ const jobs = {
   },
 };
 
-export type DarkroomJobs = typeof jobs;
+export type CameraJobs = typeof jobs;
 work(jobs);

@@ -1,16 +1,21 @@
 /** Takes pictures in a Worker of its own, from a copy of the pose, so that the physics never waits for one. */
 import { RuntimeError } from "../link/backend";
-import type { DarkroomJobs, Order } from "./darkroom.worker";
+import type { CameraJobs, Order } from "./cameras.worker";
 import { Helper } from "./helper";
 
 const MAX_WAITING = 32;
 
-export class Darkroom {
-  private helper?: Helper<DarkroomJobs>;
+export class Cameras {
+  private helper?: Helper<CameraJobs>;
   private waiting = 0;
   private closed = false;
 
   constructor(private readonly scene: ArrayBuffer) {}
+
+  /** Whether a picture was ordered before. */
+  get hasStarted(): boolean {
+    return this.helper != null;
+  }
 
   /** Each camera's 8-bit RGB in turn, top row first. */
   async capture(order: Order): Promise<Uint8Array> {
@@ -19,7 +24,7 @@ export class Darkroom {
     }
     const fresh = !this.helper;
     const helper = (this.helper ??= new Helper(
-      new Worker(new URL("./darkroom.worker.ts", import.meta.url), { type: "module" }),
+      new Worker(new URL("./cameras.worker.ts", import.meta.url), { type: "module" }),
     ));
     this.waiting++;
     try {

@@ -1,0 +1,106 @@
+/** The force that would keep a servo still: `simrobot.mujoco.loads` for the tab, which gives the reasons. */
+import type { MainModule, MjData, MjModel } from "@mujoco/mujoco";
+import type { Vector } from "./interpreter";
+
+const LOCK = 1e9;
+const FALLING = 1; // m/s²
+const LANDING = [0.1, 0.1, 0.1, 0.1, 0.1]; // s
+
+/** The degrees of freedom that an actuator acts on, and its lever on each. */
+export function transmission(model: MjModel, data: MjData, actuator: number): { dof: number; lever: number }[] {
+  const output = model.actuator_outadr[actuator];
+  const start = data.moment_rowadr[output];
+  return Array.from({ length: data.moment_rownnz[output] }, (_, index) => ({
+    dof: data.moment_colind[start + index],
+    lever: data.actuator_moment[start + index],
+  }));
+}
+
+const dot = (a: Vector, b: Vector) => a.reduce((sum, value, index) => sum + value * b[index]!, 0);
+
+/** For one instant of `data`, which it leaves as it is. */
+export class LoadProbe {
+  /** The inertia that is added to each degree of freedom. */
+  private readonly lock: Vector;
+  private landedForces?: Vector;
+
+  constructor(
+    private readonly mujoco: MainModule,
+    private readonly model: MjModel,
+    private readonly data: MjData,
+    actuators: number[],
+  ) {
+    this.lock = Array<number>(model.nv).fill(0);
+    for (const { dof } of actuators.flatMap((actuator) => transmission(model, data, actuator))) {
+      this.lock[dof] = LOCK * model.dof_M0[dof];
+    }
+  }
+
+  /** The force that keeps the actuator at its length. A robot in the air is first set on its feet. */
+  load(actuator: number): number {
+    this.landedForces ??= this.locked((still) => this.land(still));
+    return dot(this.direction(actuator), this.landedForces);
+  }
+
+  /** The force that it would need at this instant, if it were longer by `shift`. */
+  loadAhead(actuator: number, shift: number): number {
+    const direction = this.direction(actuator);
+    return this.locked((still) => {
+      this.mujoco.mj_integratePos(this.model, still.qpos, direction, shift);
+      return dot(direction, this.holdingForces(still));
+    });
+  }
+
+  private land(still: MjData): Vector {
+    const { mujoco, model } = this;
+    const forces = this.holdingForces(still);
+    const isFalling = this.lock.some((added, dof) => {
+      const base = model.body_dofadr[model.body_rootid[model.dof_bodyid[dof]]];
+      const isFree = base >= 0 && model.jnt_type[model.dof_jntid[base]] === mujoco.mjtJoint.mjJNT_FREE.value;
+      return added && isFree && Math.hypot(...still.qacc.subarray(base, base + 3)) >= FALLING;
+    });
+    if (!isFalling) return forces;
+    for (const seconds of LANDING) {
+      for (let left = Math.round(seconds / model.opt.timestep); left > 0; left--) mujoco.mj_step(model, still);
+      still.qvel.fill(0);
+    }
+    return this.holdingForces(still);
+  }
+
+  /** The motion of the degrees of freedom that lengthens the actuator by one. */
+  private direction(actuator: number): Vector {
+    const levers = transmission(this.model, this.data, actuator);
+    const squares = levers.reduce((sum, { lever }) => sum + lever ** 2, 0);
+    const direction = Array<number>(this.model.nv).fill(0);
+    for (const { dof, lever } of levers) direction[dof] = lever / squares;
+    return direction;
+  }
+
+  /** Lock the model's servos for some work on a copy of the state that stands still. */
+  private locked<T>(work: (still: MjData) => T): T {
+    const { mujoco, model, lock } = this;
+    const armature = (model.dof_armature as Float64Array).slice();
+    const inertia = (model.dof_M0 as Float64Array).slice();
+    const still = new mujoco.MjData(model, this.data);
+    try {
+      for (const array of [still.qvel, still.qacc_warmstart, still.xfrc_applied]) array.fill(0);
+      model.dof_armature.set(lock.map((added, dof) => armature[dof]! + added));
+      model.dof_M0.set(lock.map((added, dof) => inertia[dof]! + added));
+      return work(still);
+    } finally {
+      model.dof_armature.set(armature);
+      model.dof_M0.set(inertia);
+      still.delete();
+    }
+  }
+
+  /** What the actuators give, less what accelerates the locks. */
+  private holdingForces(still: MjData): Vector {
+    const { mujoco, model } = this;
+    mujoco.mj_forward(model, still);
+    return this.lock.map((added, dof) => {
+      const compensation = still.qfrc_gravcomp[dof] * model.jnt_actgravcomp[model.dof_jntid[dof]];
+      return still.qfrc_actuator[dof] - compensation - added * still.qacc[dof];
+    });
+  }
+}
