@@ -1,10 +1,15 @@
 import hashlib
 import json
+from pathlib import Path
 
 import pytest
 
 from simrobot._cli.main import main
 from simrobot_go2.controllers.rl import SHIPPED
+from simrobot_go2.controllers.statue import Statue
+from simrobot_go2.layout import HOME
+from simrobot_go2.push import runner
+from simrobot_go2.push.judge import run_trial
 from simrobot_go2.push.report import Report
 
 PUSH = ["go2", "push", "--workers", "1", "--controller"]
@@ -65,6 +70,40 @@ def test_a_malformed_scheduler_address_is_one_message(address, capsys):
     assert "check the address" in capsys.readouterr().err
 
 
-def test_a_report_says_which_policy_ran(capsys):
-    main([*PUSH, "rl", "--policy", str(SHIPPED), "--impulses", "10", "--random", "1"])
-    assert hashlib.sha256(SHIPPED.read_bytes()).hexdigest()[:12] in capsys.readouterr().out.splitlines()[0]
+def test_a_policy_that_is_replaced_mid_run_is_scored_and_hashed_as_it_was(tmp_path, monkeypatch, capsys):
+    path = tmp_path / "policy.onnx"
+    path.write_bytes(SHIPPED.read_bytes())
+
+    def replacing(setup, trial):
+        path.write_bytes(b"half a checkpoint")
+        return run_trial(setup, trial)
+
+    monkeypatch.setattr(runner, "run_trial", replacing)
+    assert main([*PUSH, "rl", "--policy", str(path), "--impulses", "10", "--random", "2", "--json", "-"]) == 0
+    document = json.loads(capsys.readouterr().out)
+    assert (document["passed"], document["policySha256"]) == (2, hashlib.sha256(SHIPPED.read_bytes()).hexdigest())
+    assert main([*PUSH, "rl", "--policy", str(path)]) == 1
+    assert f"The policy {path} does not fit" in capsys.readouterr().err
+
+
+def test_a_controller_that_raises_in_every_trial_exits_1(monkeypatch, capsys):
+    def act(self, observation, command):
+        assert abs(observation[19:21]).max() < 1, "shoved"
+        return HOME
+
+    monkeypatch.setattr(Statue, "act", act)
+    assert main([*PUSH, "statue", "--impulses", "60", "--random", "1"]) == 1
+    printed = capsys.readouterr().out
+    assert "no push: passed" in printed
+    assert "1 of the trials failed because the controller raised AssertionError" in printed
+
+
+@pytest.mark.parametrize("command", ["push --json", "push --plot", "terrain --json", "report --html", "video --output"])
+def test_an_output_that_cannot_be_written_is_refused_before_any_work(tmp_path, command, capsys):
+    assert main(["go2", *command.split(), str(tmp_path / "none" / "a.png"), "--controller", "nobody"]) == 1
+    assert f"There is no folder {tmp_path / 'none'}" in capsys.readouterr().err
+
+
+def test_a_released_report_opens_whole():
+    document = json.loads((Path(__file__).parent / "released" / "push-report.json").read_text())
+    assert Report.model_validate(document).model_dump(exclude_unset=True) == document

@@ -58,7 +58,7 @@ def test_a_file_reads_as_yaml_1_2_however_it_was_saved(tmp_path, content):
         (CLEAN.replace("6e-2", "0,06"), "line 5: parts.mug.mass: it should be a valid number"),
         (CLEAN.replace("6e-2", ".nan"), "line 5: parts.mug.mass: it should be a finite number"),
         (CLEAN.replace("010", "wide"), r"yaml, line 6: parts.mug.size.0: it should be a valid number\.$"),
-        (CLEAN.replace("[010, 2]", "wide"), "size: it should be a valid number; or it should be a list"),
+        (CLEAN.replace("[010, 2]", "wide"), "size: it should be a valid number, or be a list"),
         (CLEAN.replace("no", "!!python/name:os.getcwd"), "line 2: could not determine a constructor"),
         (CLEAN.replace("no", "2027-13-45"), "month must be"),
         (CLEAN + "---\n" + CLEAN, "line 8: expected a single document"),

@@ -16,7 +16,7 @@ from simrobot_go2.conditions import Conditions
 MAX_RESIDUAL = 0.5  # N or N·m: a third of a percent of the robot's weight
 _FAULTS_SHOWN = 3
 
-Failure = Literal["fell", "tumbled", "unsettled", "stuck", "strayed", "slow", "controller"]
+Failure = Literal["fell", "tumbled", "unsettled", "off-command", "stuck", "strayed", "slow", "controller"]
 """The kind of a trial's failure. `controller` is a fault of its code, and the others are what the robot did."""
 
 

@@ -112,7 +112,9 @@ def _explain_faults(path: Path, root: Node, model: type[BaseModel], faults: Sequ
     for keys in sorted(deepest, key=lambda keys: by_keys[keys][0])[:_FAULTS_SHOWN]:
         line, remedies = by_keys[keys]
         where = f"{'.'.join(keys)[:200]}: " if keys else ""
-        lines.append(f"{path}, line {line}: {where}{'; or '.join(dict.fromkeys(remedies))}.")
+        lines.append(
+            f"{path}, line {line}: {where}{'; '.join(dict.fromkeys(remedies)).replace('; it should', ', or')}."
+        )
     return "\n".join(lines)
 
 

@@ -88,12 +88,14 @@ def _fault_at_end(trial: Trial, recording: Recording, height: float) -> tuple[Fa
         return "unsettled", f"ended {height:.2f} m high"
     if not (tilt := recording.tilts()[-1]) < STANDING_TILT:
         return "unsettled", f"ended tilted by {np.degrees(tilt):.0f}°"
-    error = np.linalg.norm(_velocity_errors(trial, recording)[-to_samples(_LAST) :].mean(axis=0))
-    if not error <= _SPEED_ERROR:
-        return "unsettled", f"ended {error:.2f} m/s off the command"
     # A hard push can roll even a statue right over, its centre high throughout, and leave it on its feet.
     trunk_up_w = recording.attitudes().apply([0, 0, 1])
-    return ("tumbled", TUMBLED) if trunk_up_w[:, 2].min() < 0 else None
+    if trunk_up_w[:, 2].min() < 0:
+        return "tumbled", TUMBLED
+    error = np.linalg.norm(_velocity_errors(trial, recording)[-to_samples(_LAST) :].mean(axis=0))
+    if not error <= _SPEED_ERROR:
+        return "off-command", f"ended {error:.2f} m/s off the command"
+    return None
 
 
 def _recovery_time(trial: Trial, recording: Recording) -> float | None:

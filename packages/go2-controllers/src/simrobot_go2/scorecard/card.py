@@ -17,10 +17,15 @@ TRACKED_UP_TO = 2.5  # m/s
 
 
 class PushRow(Message):
-    """Pushes of one impulse, in N·s. It has no `rate` if it was skipped, after a total failure below it."""
+    """Pushes of one impulse, in N·s. It has no `rate` if it was skipped, after a total failure below it.
+
+    `off_command` counts the failures in which the robot stayed up and only ended off its command's velocity, as a
+    controller that tracks badly may do with no push at all.
+    """
 
     impulse: float
     rate: Rate | None
+    off_command: int
 
 
 class Card(Scored):

@@ -38,7 +38,10 @@ def score(candidate: Candidate, workers: Workers, *, trials: int = TRIALS, pushe
     for impulse in IMPULSES:
         chosen = [] if skipping else random_trials([impulse], pushes, seed)
         outcomes = candidate.run(workers, push_judge.run_trial, chosen, f"pushes of {impulse:g} N·s")
-        push_rows.append(PushRow(impulse=impulse, rate=Rate.of(outcomes) if outcomes else None))
+        off_command = sum(outcome.failure == "off-command" for outcome in outcomes)
+        push_rows.append(
+            PushRow(impulse=impulse, rate=Rate.of(outcomes) if outcomes else None, off_command=off_command)
+        )
         pushed += outcomes
         repeated += chosen[:_STATUE_PUSHES]
         skipping = not any(outcome.passed for outcome in outcomes)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from simrobot_go2.results import Rate
-from simrobot_go2.scorecard.card import TRACKED_UP_TO, Card
+from simrobot_go2.scorecard.card import TRACKED_UP_TO, Card, PushRow
 from simrobot_go2.scorecard.speeds import OTHERS, Run
 from simrobot_go2.terrain.trials import title
 
@@ -21,7 +21,11 @@ class Cell:
 
     text: str
     rate: Rate | None = None
+    remark: str = ""
     warning: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.remark})" if self.remark else self.text
 
 
 def column_names(cards: Sequence[Card]) -> list[str]:
@@ -48,7 +52,7 @@ def format_table(cards: Sequence[Card]) -> str:
     """A Markdown table, which reads well in a terminal too, and then each card's notes."""
     names = column_names(cards)
     grid = [["", *(name.replace("|", r"\|") for name in names)]]
-    grid += [[name, *(cell.text for cell in cells)] for name, cells in rows(cards).items()]
+    grid += [[name, *map(str, cells)] for name, cells in rows(cards).items()]
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     grid.insert(1, ["-" * width for width in widths])
     lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in grid]
@@ -63,7 +67,7 @@ def _column(card: Card) -> dict[str, Cell]:
     cost = cruising.cost_of_transport if cruising else None
     return {
         "Blind": Cell({True: "yes", False: "no", None: "unknown"}[card.blindness.blind]),
-        **{f"Pushes of {row.impulse:g} N·s": _rate(row.rate) for row in card.push_rows},
+        **{f"Pushes of {row.impulse:g} N·s": _pushes(row) for row in card.push_rows},
         **{title(row.ground, row.level): _rate(row.rate) for row in card.terrain.rows},
         "Top speed": _figure(card.top_speed, "{:z.2f} m/s"),
         f"Speed error, worst from 0.5 to {TRACKED_UP_TO:g} m/s": _figure(card.speed_error, "{:.1%}"),
@@ -75,6 +79,12 @@ def _column(card: Card) -> dict[str, Cell]:
 
 def _rate(rate: Rate | None) -> Cell:
     return Cell(f"{rate.share:.0%}", rate) if rate else Cell(NOT_TRIED)
+
+
+def _pushes(row: PushRow) -> Cell:
+    if not (row.rate and row.off_command):
+        return _rate(row.rate)
+    return replace(_rate(row.rate), remark=f"{(row.rate.passed + row.off_command) / row.rate.total:.0%} stayed up")
 
 
 def _error(run: Run | None) -> Cell:
