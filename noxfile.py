@@ -20,6 +20,7 @@ PACKAGES = ROOT / "packages"
 DIST = ROOT / "build" / "dist"
 LEROBOT = PACKAGES / "lerobot-robot-mujoco"
 LEROBOT_VERSIONS = ["0.6.1", "0.7.1"]
+TORCH = "torch==2.11.0"  # Every session takes this one, so it is downloaded once.
 BENCHMARKS = sorted(path.stem.removeprefix("bench_") for path in ROOT.glob("benchmarks/bench_*.py"))
 PARALLEL = ["-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
 WORKSPACE = [package for package in sorted(PACKAGES.glob("*/")) if package != LEROBOT]
@@ -63,20 +64,21 @@ def built_wheels() -> list[Path]:
 
 
 def install_lerobot(session: nox.Session, version: str) -> None:
-    """The built wheels beside real LeRobot. Both versions take this torch, so it is downloaded once."""
+    """The built wheels beside real LeRobot."""
     wheels = [str(wheel) for wheel in built_wheels() if "go2" not in wheel.name]
-    lerobot = [f"lerobot[dataset,training,hardware,lekiwi]=={version}", "torch==2.11.0", "torchcodec==0.11.1"]
+    lerobot = [f"lerobot[dataset,training,hardware,lekiwi]=={version}", TORCH, "torchcodec==0.11.1"]
     tools = ["mypy", "types-PyYAML", "types-tqdm"]
     tools += ["playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist", "websockets"]
     session.install("--no-config", *wheels, *lerobot, *tools)
 
 
-def install_training(session: nox.Session) -> None:
-    """The locked environment, with JAX and Brax."""
+def install_locked(session: nox.Session, *extras: str) -> None:
+    """The locked environment, with these extras of the Go2's package."""
     sync = ["uv", "sync", "-q", "--locked", "--no-compile-bytecode"]
     env = {"UV_PROJECT_ENVIRONMENT": session.virtualenv.location}
     session.run_install(*sync, env=env)
-    session.run_install(*sync, "--inexact", "--package", "simrobot-go2-controllers", "--extra", "train", env=env)
+    for extra in extras:
+        session.run_install(*sync, "--inexact", "--package", "simrobot-go2-controllers", "--extra", extra, env=env)
 
 
 @nox.session
@@ -109,7 +111,7 @@ def page(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Each package's unit tests, and the integration tests in Chromium."""
     system_packages(session)
-    session.run("pytest", *PARALLEL, "-m", "not slow and not assets", *(session.posargs or SUITES))
+    session.run("pytest", *PARALLEL, "-m", "not slow and not assets and not torch", *(session.posargs or SUITES))
 
 
 @nox.session(default=False)
@@ -156,8 +158,18 @@ def lekiwi_compat(session: nox.Session, version: str) -> None:
 @nox.session(default=False, venv_backend="uv")
 def go2_train(session: nox.Session) -> None:
     """Cloning, both training back ends, resuming and export, briefly."""
-    install_training(session)
+    install_locked(session, "train")
     session.run("pytest", *PARALLEL, *(session.posargs or [TRAINING_TESTS]))
+
+
+@nox.session(default=False, venv_backend="uv")
+def go2_torch(session: nox.Session) -> None:
+    """Public TorchScript policies, by their presets and with each usual mistake."""
+    system_packages(session)
+    install_locked(session)
+    session.install("--no-config", TORCH)
+    tests = str(PACKAGES / "go2-controllers" / "tests" / "test_public_policies.py")
+    session.run("pytest", "-q", "-n", "2", "-m", "torch", *(session.posargs or [tests]), env=assets_folder(session))
 
 
 @nox.session(default=False, venv_backend="uv")
@@ -168,7 +180,7 @@ def bench(session: nox.Session, topic: str) -> None:
     if topic == "lerobot":
         install_lerobot(session, LEROBOT_VERSIONS[-1])
     elif topic == "go2_train":
-        install_training(session)
+        install_locked(session, "train")
     python = "python" if topic in ("lerobot", "go2_train") else sys.executable
     env = assets_folder(session) if topic == "importer" else {}
     session.run(python, f"benchmarks/bench_{topic}.py", *session.posargs, env=env, external=True)
