@@ -78,6 +78,14 @@ def main() -> None:
         figure(f"Go2 {controller}, standard trials recovered", passed, "of 72", at_least=72)
         if controller == "mpc":
             figure("Go2 mpc, 72 trials and their controls on two cores", seconds, "s", at_most=40)
+    for controller in ("rl", "hybrid"):
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            report = ["go2", "report", "--controller", controller, "--workers", "2"]
+            subprocess.run(
+                [sys.executable, "-m", "simrobot", *report], check=True, cwd=folder, stdout=subprocess.DEVNULL
+            )
+        figure(f"Go2 {controller}, whole scorecard on two cores", time.perf_counter() - start, "s", at_most=300)
     finish()
 
 

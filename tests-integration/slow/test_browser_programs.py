@@ -6,6 +6,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import onnx
 import pytest
 from playwright.sync_api import expect
 
@@ -162,6 +163,34 @@ def test_an_onnx_controller_in_the_loop_walks_as_it_does_natively(opening_tab):
     assert runs[0][0] > 0.5
     # The two ONNX runtimes round their 32-bit numbers differently.
     assert runs[0][:19] == pytest.approx(native.read_observation()[:19], abs=1e-3)
+
+
+def test_a_described_onnx_network_runs_in_the_tab_as_it_does_natively(opening_tab, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 6, opset_import: ["" : 11]>
+        actor (float[1, 90] obs, float[1, 12] h_in) => (float[1, 12] actions, float[1, 12] h_out) {
+            mixed = MatMul(obs, weights)
+            sum = Add(mixed, h_in)
+            h_out = Tanh(sum)
+            actions = Identity(h_out)
+        }""")
+    weights = np.random.default_rng(0).normal(0, 0.01, (90, 12)).astype(np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
+    onnx.save(model, tmp_path / "actor.onnx")
+    path = tmp_path / "actor.yaml"
+    path.write_text("formatVersion: 1\nnetwork: actor.onnx\nlike: robot-lab\nhistory: 2\ngains: [35, 1]")
+    native = open_robot(RobotOptions("go2", controller="rl", policy=path)).adapter
+    start = native.read_observation()
+    native.apply_action(np.array([0.5, 0, 0, 0]))
+    native.step(300)
+    with (
+        simrobot.launch("go2", controller="rl", policy=path, backend="browser", lockstep=True) as robot,
+        opening_tab(robot.page_url, size=(480, 320)) as tab,
+    ):
+        tab("grant", grant="lasting")
+        with robot.control(resume=True) as control:
+            in_tab = list(control.step({"x.vel": 0.5}, 300).observation.values.values())
+    assert in_tab[:19] != pytest.approx(start[:19], abs=0.1)
+    assert in_tab[:19] == pytest.approx(native.read_observation()[:19], abs=1e-4)
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

@@ -15,7 +15,7 @@ from simrobot_go2.terrain.judge import run_trial
 from simrobot_go2.terrain.trials import ON_ITS_BACK, draw_trials
 from simrobot_go2.walking import measure_walk
 
-pytestmark = pytest.mark.torch
+pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")]
 
 NETWORKS = {"robot-lab": "robot_lab.pt", "himloco": "himloco.pt", "go2-rl-gym": "go2_cts_150k.pt"}
 COMMAND = np.array([0.5, 0.1, -0.3, 0])
@@ -25,6 +25,7 @@ COMMAND = np.array([0.5, 0.1, -0.3, 0])
 def describe(assets, tmp_path):
     def write(like, more=""):
         path = tmp_path / "policy.yaml"
+        path.unlink(missing_ok=True)
         network = assets / "go2_policies" / NETWORKS[like]
         assert main(["go2", "policy", "init", str(network), "--like", like, "--output", str(path)]) == 0
         path.write_text(path.read_text() + more)
@@ -51,7 +52,8 @@ def mistakes():
         by_kind = [f"{leg}_{kind}" for kind in ("hip", "thigh", "calf") for leg in legs]
         yield like, f"order: {by_kind}", ["grouped by leg, not by kind", right]
         yield like, "scales: {jointSpeeds: 1}", ["the scales", "jointSpeeds: 0.05"]
-        yield like, "gains: [100, 5]", ["the gains", "gains: {{kp: {kp}, kd: {kd}}}".format(**preset["gains"])]
+        yield like, "scales: {angularVelocity: 1}", ["the scales", "angularVelocity: 0.2"]
+        yield like, "gains: [80, 3]", ["the gains"]  # those for standing up, in robot_lab's settings
     # Only himloco is handed a history. go2-rl-gym keeps its own, and robot-lab has none.
     right = "history: {order: newest-first, groupBy: frame}"
     yield "himloco", "history: {order: oldest-first}", ["the history order", right]
@@ -70,6 +72,8 @@ def test_check_names_each_mistake(describe, like, line, named, capsys):
     verdict = printed.split("It also walks")[0]
     assert status == 1, printed
     assert all(words in verdict for words in named), printed
+    mended = verdict.strip().splitlines()[-1]
+    assert main(["go2", "policy", "check", str(describe(like, mended)), "--workers", "1"]) == 0
 
 
 def test_a_reset_clears_the_memory_that_a_module_keeps_itself(describe):

@@ -81,13 +81,16 @@ def film(
     from simrobot_go2.plant import PROFILE
     from simrobot_go2.simulation import Simulation, to_steps
 
-    controller, spec = setup.make_controller(), setup.conditions.build()
+    controller = setup.make_controller()
+    spec = setup.conditions.build()
     if cad:
         swap_in(spec)
     _add_arrow(spec)
     sim = Simulation(controller, setup.conditions, seed, spec=spec)
     pushes = {to_steps(time): (impulse, angle) for (time, angle), impulse in zip(PUSHES, impulses, strict=True)}
-    fell_at, pushed_at, towards = None, -math.inf, 0.0
+    fell_at = None
+    pushed_at = -math.inf
+    towards = 0.0
     width, height = size
     rig = CameraRig(sim.model, Profile.load(PROFILE).tints)
     with closing(rig), write_video(path, width, height, FPS) as append:
@@ -96,7 +99,8 @@ def film(
             for _ in range(to_steps(1 / FPS)):
                 if (push := pushes.get(sim.steps)) and push[0]:
                     sim.push(*push)
-                    pushed_at, towards = sim.time, math.radians(push[1])
+                    pushed_at = sim.time
+                    towards = math.radians(push[1])
                 sim.step(command)
                 fell_at = fell_at or (sim.time if sim.fallen else None)
             x, y, z = sim.data.qpos[:3].tolist()

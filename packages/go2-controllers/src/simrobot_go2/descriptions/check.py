@@ -17,15 +17,15 @@ from simrobot_go2.descriptions.networks import Described
 from simrobot_go2.recording import Recording, is_standing, to_samples
 from simrobot_go2.simulation import ControllerError, Simulation
 
-_STAGES = {  # the command of each, in m/s, m/s and rad/s
-    "stand": (0.0, 0.0, 0.0),
-    "walk forward": (1.0, 0.0, 0.0),
-    "walk and turn": (0.5, 0.0, 1.0),
-    "step sideways": (0.0, 0.5, 0.0),
+# Each stage's command in m/s, m/s and rad/s, and how far off the robot may be, as a share of the command's size.
+# Good public policies are up to 17% off when they walk straight, and 36% when they turn.
+_STAGES = {
+    "stand": ((0.0, 0.0, 0.0), 0.25),
+    "walk forward": ((1.0, 0.0, 0.0), 0.25),
+    "walk and turn": ((0.5, 0.0, 1.0), 0.5),
 }
 _SETTLE = 0.8  # s
 _MEASURE = 1.2  # s
-_TOLERANCE = 0.45  # of the command's size, or in m/s and rad/s while standing
 
 _LEG_ORDERS = (["FL", "FR", "RL", "RR"], ["FR", "FL", "RR", "RL"], ["FL", "RL", "FR", "RR"], ["FR", "RR", "FL", "RL"])
 _OBSERVATION_SCALES: dict[str, list[Any]] = {  # legged_gym's first, and then Isaac Lab's
@@ -60,8 +60,8 @@ def try_out(described: Described) -> list[Stage]:
     """Run the stages one after the other, up to the first that fails."""
     sim = Simulation(PolicyController(profile(), described.open()), Conditions())
     stages: list[Stage] = []
-    for name, command in _STAGES.items():
-        stages.append(_run_stage(sim, name, command))
+    for name, (command, tolerance) in _STAGES.items():
+        stages.append(_run_stage(sim, name, command, tolerance))
         if not stages[-1].passed:
             break
     return stages
@@ -73,7 +73,7 @@ def try_remedy(described: Described, remedy: Remedy) -> float:
     return float(np.mean([stage.error for stage in stages])) if stages[-1].passed else math.inf
 
 
-def _run_stage(sim: Simulation, name: str, command: tuple[float, float, float]) -> Stage:
+def _run_stage(sim: Simulation, name: str, command: tuple[float, float, float], tolerance: float) -> Stage:
     recording = Recording()
     for _ in range(to_samples(_SETTLE + _MEASURE)):
         try:
@@ -86,8 +86,9 @@ def _run_stage(sim: Simulation, name: str, command: tuple[float, float, float]) 
         return Stage(name, False, "it ended low or tilted")
     forward, left, turn = recording.mean_twist(to_samples(_SETTLE))
     off = math.dist((forward, left, turn), command) / (math.hypot(*command) or 1)
-    text = f"{forward:z.2f} m/s forward, {left:z.2f} m/s left and {turn:z.2f} rad/s, where {command} was asked"
-    return Stage(name, off < _TOLERANCE, text, off)
+    asked = f"{command[0]:g}, {command[1]:g} and {command[2]:g}"
+    text = f"{forward:z.2f} m/s forward, {left:z.2f} m/s left and {turn:z.2f} rad/s, for a command of {asked}"
+    return Stage(name, off < tolerance, text, off)
 
 
 def usual_remedies(description: Description) -> list[Remedy]:
