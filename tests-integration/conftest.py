@@ -1,12 +1,17 @@
 """Real Chromium, from PATH, on the page of a real bridge."""
 
+import io
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
-from stage import open_chromium
+from stage import open_chromium, open_firefox
 
 PATIENCE = 30_000  # ms; software WebGL on a busy machine is slow
+# For the tests that do not look at the picture, which is most of a page's cost.
+NO_PICTURE = "HTMLCanvasElement.prototype.getContext = OffscreenCanvas.prototype.getContext = () => null"
 
 
 @pytest.fixture(scope="module")
@@ -18,16 +23,19 @@ def chromium():
 
 
 @contextmanager
-def pages(chromium):
+def pages(browser):
     faults = []
     with ExitStack() as stack:
 
-        def start(link, *, ready=True, size=(900, 560), script=None):
-            context = stack.enter_context(chromium.new_context(viewport={"width": size[0], "height": size[1]}))
+        def start(link, *, ready=True, size=(900, 560), script=None, picture=True, **options):
+            viewport = {"width": size[0], "height": size[1]}
+            context = stack.enter_context(browser.new_context(viewport=viewport, **options))
             context.set_default_timeout(PATIENCE)
             allowed = ("/".join(link.split("/")[:3]) + "/", "blob:", "data:")
             context.on("request", lambda request: request.url.startswith(allowed) or faults.append(request.url))
             context.on("weberror", lambda error: faults.append(error.error))
+            if not picture:
+                context.add_init_script(NO_PICTURE)
             if script:
                 context.add_init_script(script)
             page = context.new_page()
@@ -71,7 +79,7 @@ spy.call = (call) => new Promise((answer) => {
 
 
 class Tab:
-    """A page that runs the physics. `tab("stop")` is an operator's call; `status` and `view` are the latest."""
+    """A page whose Worker is listened to. `tab("stop")` is an operator's call; `status` and `view` are the latest."""
 
     def __init__(self, page):
         self.page = page
@@ -88,7 +96,25 @@ class Tab:
         return self.page.evaluate("spy.view")
 
     def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
+        self.button(name).click()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def pick(self, label, name):
+        """Choose from a list in the header, and wait until that is served."""
+        session = self.status["sessionId"]
+        self.page.get_by_role("combobox", name=label, exact=True).select_option(name)
+        self.page.wait_for_function("old => spy.view.observation.sessionId !== old", arg=session)
+        expect(self.page.get_by_text("Loading")).to_have_count(0)
+
+    def expect_owner(self, owner):
+        expect(self.page.locator(".owner")).to_have_attribute("data-owner", owner)
+
+    def picture(self):
+        """The canvas without what floats over it, as RGB of shape (height, width, 3)."""
+        shot = self.page.locator("canvas[data-frames]").screenshot(style=".overlay, .toasts { visibility: hidden }")
+        return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")).astype(int)
 
 
 @pytest.fixture(scope="module")
@@ -96,11 +122,26 @@ def opening_tab(chromium):
     """`with opening_tab(link) as tab:`, for a browser back end or a site. Its faults count as with `open_page`."""
 
     @contextmanager
-    def start(link, **options):
+    def start(link, script="", **options):
         with pages(chromium) as open_page:
-            yield Tab(open_page(link, script=SPY, **options))
+            yield Tab(open_page(link, script=SPY + script, **options))
 
     return start
+
+
+@pytest.fixture
+def open_tab(opening_tab):
+    """`open_tab(link)` gives a `Tab` that is open until the test ends."""
+    with ExitStack() as stack:
+        yield lambda link, **options: stack.enter_context(opening_tab(link, **options))
+
+
+@pytest.fixture(params=[open_chromium, open_firefox], ids=["chromium", "firefox"])
+def open_tab_in_each_browser(request):
+    """Like `open_tab`, for a module that uses no other browser fixture."""
+    expect.set_options(timeout=PATIENCE)
+    with request.param() as browser, pages(browser) as open_page:
+        yield lambda link, **options: Tab(open_page(link, script=SPY, **options))
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 import simrobot
 
 GAMEPAD = """
-window.pad = { connected: true, axes: [0, 0, 0, 0], buttons: Array.from({ length: 17 }, () => ({ value: 0 })) };
+window.pad = { connected: true, mapping: "standard", axes: [0, 0, 0, 0] };
+pad.buttons = Array.from({ length: 17 }, () => ({ value: 0 }));
 navigator.getGamepads = () => [null, window.pad];
 """
 HANDOVER = """

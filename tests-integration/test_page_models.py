@@ -76,7 +76,9 @@ def test_a_push_plays_first_and_gives_its_impulse(open_page, tmp_path, until):
         page = open_page(robot.page_url)
         page.get_by_role("spinbutton").fill("0.5")
         page.get_by_role("button", name="Left").click()
-        until(lambda: robot.observe().sim_time > 0.2)
+        until(lambda: robot.observe().values["base.vy"] > 0)
+        pushed_at = robot.observe().sim_time
+        until(lambda: robot.observe().sim_time > pushed_at + 0.1)
         assert robot.observe().values["base.vy"] == pytest.approx(0.25, rel=0.01)
 
         page.get_by_role("button", name="Reset").click()

@@ -6,6 +6,7 @@ import { defineConfig } from "vitest/config";
 const LICENCES = {
   "React, React DOM and Scheduler": "node_modules/react/LICENSE",
   "three.js": "node_modules/three/LICENSE",
+  "CodeMirror, Lezer and their helpers": "node_modules/@codemirror/view/LICENSE",
   fflate: "node_modules/fflate/LICENSE",
   MuJoCo: "licenses/mujoco.txt",
   "ONNX Runtime Web": "licenses/onnxruntime-web.txt",
@@ -24,7 +25,7 @@ function licences(): Plugin {
   };
 }
 
-/** Pyodide finds its parts by name, in one folder. */
+/** Pyodide finds its parts by name, in one folder. Its scripts end in .js, since nginx serves .mjs as mere bytes. */
 function pyodide(): Plugin {
   return {
     name: "pyodide",
@@ -37,7 +38,7 @@ function pyodide(): Plugin {
         "python_stdlib.zip",
       ]) {
         const source = readFileSync(`node_modules/pyodide/${name}`);
-        this.emitFile({ type: "asset", fileName: `pyodide/${name}`, source });
+        this.emitFile({ type: "asset", fileName: `pyodide/${name.replace(".mjs", ".js")}`, source });
       }
     },
   };

@@ -208,6 +208,17 @@ export interface ActionResult {
   actionSeq: number;
   simTime: number;
 }
+/**
+ * While its channel is at `zero`, the joint is at `anchor`. It turns or slides by `gain` for each unit more.
+ */
+export interface ArmJoint {
+  channel: string;
+  slides: boolean;
+  anchor: number[];
+  axis: number[];
+  zero: number;
+  gain: number;
+}
 export interface Auth {
   type: "auth";
   token: string;
@@ -227,7 +238,7 @@ export interface Beat {
 export interface Status {
   sessionId: string;
   modelEpoch: number;
-  owner: ("manual" | "python" | "policy" | "external") | null;
+  owner: ("manual" | "python" | "policy" | "expert" | "external") | null;
   grant: "none" | "once" | "lasting";
   paused: boolean;
   reason: string | null;
@@ -270,11 +281,15 @@ export interface Catalog {
   robots: CatalogRobot[];
   scenes: CatalogScene[];
 }
+/**
+ * The page opens the robot under its `preferredController`.
+ */
 export interface CatalogRobot {
   name: string;
   summary: string;
   tasks: string[];
   controllers: string[];
+  preferredController?: string | null;
 }
 export interface CatalogScene {
   name: string;
@@ -304,7 +319,7 @@ export interface Choice {
  */
 export interface Claim {
   op: "claim";
-  owner: "manual" | "python" | "policy" | "external";
+  owner: "manual" | "python" | "policy" | "expert" | "external";
   request: LeaseRequest;
 }
 export interface LeaseRequest {
@@ -320,16 +335,19 @@ export interface Computed {
   id: number;
   result: Score | number[];
 }
+/**
+ * `instruction` is the sentence of this episode.
+ */
 export interface Score {
+  instruction: string;
   reward: number;
   success: boolean;
 }
 /**
- * Two geoms' ids, the point where they touch, and the normal force in N.
+ * Two geoms that touch, by their ids, and the normal force between them in N.
  */
 export interface Contact {
   geoms: number[];
-  pos: number[];
   force: number;
 }
 /**
@@ -572,6 +590,24 @@ export interface Health {
   profileId: string;
 }
 /**
+ * `ambient` comes from all round and `headlight` from the camera, as red, green and blue. `sky` is a texture.
+ */
+export interface Lighting {
+  ambient: number[];
+  headlight: number[];
+  lights: SceneLight[];
+  sky: number | null;
+}
+/**
+ * In the world's frame. A lamp has a `pos`, which a sun lacks. `cutoff` is half a spot's cone, in degrees.
+ */
+export interface SceneLight {
+  pos: number[] | null;
+  direction: number[];
+  rgb: number[];
+  cutoff: number | null;
+}
+/**
  * Replaces the tab's simulation with a new session, or fails and leaves it standing.
  */
 export interface Load {
@@ -649,6 +685,8 @@ export interface ViewUpdate {
 }
 /**
  * One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
+ *
+ * `contacts` has every pair of geoms that touch. `contactPoints` has the hardest `MAX_CONTACT_POINTS` places.
  */
 export interface View {
   observation: Observation;
@@ -661,6 +699,7 @@ export interface View {
   camXmat: number[];
   qpos: number[];
   contacts: Contact[];
+  contactPoints: number[];
   score?: Score | null;
 }
 /**
@@ -678,17 +717,23 @@ export interface Scene {
   cameras: SceneCamera[];
   base: number | null;
   tints: Tint[];
+  lighting: Lighting;
+  arms: SceneArm[];
   instruction: string | null;
+  hasExpert: boolean;
 }
 /**
  * `mass` is that of the whole tree which the body moves with, in kg: 0 where it is fixed to the world.
+ *
+ * An `object` is anything but the robot that can move or be placed. The rest is `scenery`.
  */
 export interface SceneBody {
   name: string;
   mass: number;
+  role: "robot" | "object" | "scenery";
 }
 /**
- * In its body's frame, with MuJoCo's `size`.
+ * In its body's frame, with MuJoCo's `size`. `emission`, `repeat` and `uniform` are its material's.
  */
 export interface SceneGeom {
   name: string;
@@ -700,6 +745,9 @@ export interface SceneGeom {
   rgba: number[];
   mesh: number | null;
   texture: number | null;
+  repeat: number[];
+  uniform: boolean;
+  emission: number;
   visible: boolean;
   collides: boolean;
 }
@@ -720,13 +768,13 @@ export interface Span {
   length: number;
 }
 /**
- * 8-bit RGBA. On a plane, it comes `repeat` times in each metre.
+ * 8-bit RGBA, top row first. A `cube` has six pictures of this size in a row: +X, -X, +Y, -Y, +Z and -Z.
  */
 export interface SceneTexture {
   width: number;
   height: number;
+  cube: boolean;
   pixels: Span;
-  repeat: number[];
 }
 /**
  * A hinge or slide that can be posed, at `address` in `qpos`.
@@ -746,6 +794,19 @@ export interface SceneCamera {
   fovy: number;
 }
 /**
+ * An arm's geometry in the frame of the body `mount`, with each joint at its `zero`.
+ *
+ * `tip` is the grasp point, and `fingers` the direction that they point in. `gripper` is a channel.
+ */
+export interface SceneArm {
+  name: string;
+  mount: number;
+  joints: ArmJoint[];
+  tip: number[];
+  fingers: number[];
+  gripper: string | null;
+}
+/**
  * The task channels and their score, with the observation of the same instant.
  */
 export interface TaskState {
@@ -757,6 +818,30 @@ export interface TaskState {
   reward: number;
   success: boolean;
   observation: Observation;
+}
+/**
+ * The robot of an upload. It is the file `model`, one of the zip's `models`; `warnings` are for the person.
+ */
+export interface Uploaded {
+  protocolVersion: 1;
+  profileId: string;
+  profileVersion: number;
+  modelFingerprint: string;
+  frame: "x-forward-y-left-z-up";
+  timestep: number;
+  actionChannels: ActionChannel[];
+  observationChannels: Channel[];
+  taskChannels: Channel[];
+  scene?: string | null;
+  task?: string | null;
+  controller?: string | null;
+  cameras: Camera[];
+  keys: KeyBinding[];
+  gamepad: AxisBinding[];
+  capabilities: Capabilities;
+  model: string;
+  models: string[];
+  warnings: string[];
 }
 /**
  * A profile file for a registered robot with other `parameters`, such as the servo figures of one real arm.

@@ -57,5 +57,6 @@ export function viewAt(simTime: number, values: Record<string, number> = { arm: 
     camXmat: [],
     qpos: [],
     contacts: [],
+    contactPoints: [],
   };
 }

@@ -14,10 +14,11 @@ export class Telemetry {
   private readonly rows: Float64Array[] = [];
   private readonly capacity: number;
   private last?: View;
+  private saved?: Float64Array;
 
   /** A controller's speed commands have no sensor, so their measured values come from the motion of `base`. */
   constructor(
-    private readonly descriptor: Descriptor,
+    readonly descriptor: Descriptor,
     private readonly base: number | null,
   ) {
     const { actionChannels, observationChannels } = descriptor;
@@ -38,6 +39,11 @@ export class Telemetry {
 
   get length(): number {
     return this.rows.length;
+  }
+
+  /** Whether time has run, and there are samples that neither `csv` nor `json` has given out. */
+  get unsaved(): boolean {
+    return this.rows.at(-1) !== this.saved && this.rows.some((row) => row[1]! > 0);
   }
 
   add(view: View): void {
@@ -66,16 +72,19 @@ export class Telemetry {
   }
 
   csv(): string {
+    this.saved = this.rows.at(-1);
     const header = this.columns.map((name, i) => `"${`${name} [${this.units[i]}]`.replaceAll('"', '""')}"`);
     // Without the byte order mark, Excel garbles accents.
     return `\uFEFF${[header, ...this.rows].map((row) => `${row.join()}\r\n`).join("")}`;
   }
 
   json(): string {
-    const { profileId, modelFingerprint, task, controller } = this.descriptor;
+    this.saved = this.rows.at(-1);
+    const { profileId, modelFingerprint, scene, task, controller } = this.descriptor;
     const { columns, units } = this;
     const rows = this.rows.map((row) => [...row]);
-    return JSON.stringify({ formatVersion: 1, profileId, modelFingerprint, task, controller, columns, units, rows });
+    const about = { profileId, modelFingerprint, scene, task, controller };
+    return JSON.stringify({ formatVersion: 1, ...about, columns, units, rows });
   }
 }
 

@@ -6,6 +6,34 @@ const MAX_FILES = 10_000;
 
 export type NamedFile = [path: string, file: File];
 
+/** `name` is what the person calls it: their folder's name, or their file's. */
+export interface Archive {
+  name: string;
+  zip: Blob;
+}
+
+/** The query of `POST /upload`. The importer decides what is left out. */
+export interface UploadOptions {
+  model?: string;
+  floating?: boolean;
+  selfCollision?: boolean;
+  decompose?: boolean;
+}
+
+/** An archive that loaded: which of its `models` was opened, and what that became. */
+export interface Upload {
+  archive: Archive;
+  options: UploadOptions;
+  model: string;
+  models: string[];
+  modelFingerprint: string;
+}
+
+export function uploadQuery({ name }: Archive, options: UploadOptions): string {
+  const given = Object.entries({ name, ...options }).filter(([, value]) => value != null);
+  return new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
+}
+
 export function chosen(files: FileList | null): NamedFile[] {
   return [...(files ?? [])].map((file) => [file.webkitRelativePath || file.name, file]);
 }
@@ -31,7 +59,7 @@ async function* walk(entries: FileSystemEntry[]): AsyncIterable<NamedFile> {
 }
 
 /** A lone zip goes as it is. The limits are checked before any file is read. */
-export async function toZip(source: AsyncIterable<NamedFile> | NamedFile[]): Promise<Blob> {
+export async function toZip(source: AsyncIterable<NamedFile> | NamedFile[]): Promise<Archive> {
   const files: NamedFile[] = [];
   let size = 0;
   for await (const [path, file] of source) {
@@ -44,7 +72,10 @@ export async function toZip(source: AsyncIterable<NamedFile> | NamedFile[]): Pro
   }
   const [first] = files;
   if (!first) throw new Error("That holds no files. Give a model's folder, or its zip.");
-  if (files.length === 1 && /\.zip$/i.test(first[0])) return first[1];
+  if (files.length === 1 && /\.zip$/i.test(first[0])) return { name: first[1].name, zip: first[1] };
+  const tops = new Set(files.map(([path]) => path.split("/")[0]!));
+  const name = tops.size === 1 ? [...tops][0]! : "the chosen files";
   const read = async ([path, file]: NamedFile) => [path, new Uint8Array(await file.arrayBuffer())] as const;
-  return new Blob([zipSync(Object.fromEntries(await Promise.all(files.map(read))), { level: 0 })]);
+  const contents = Object.fromEntries(await Promise.all(files.map(read)));
+  return { name, zip: new Blob([zipSync(contents, { level: 0 })]) };
 }

@@ -1,15 +1,19 @@
 """The scene and the view hold what MuJoCo's model and data do."""
 
+from collections import Counter
+
 import mujoco
 import numpy as np
 import pytest
 
+from simrobot.channels import to_values
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.profile import Profile
 from simrobot.protocol import Observation
 from simrobot.protocol.view import Scene
 from simrobot.robots import RobotOptions, open_physics
-from simrobot_bridge.viewer.geometry import scene_bytes, view_of
+from simrobot_bridge.viewer.geometry import scene_bytes
+from simrobot_bridge.viewer.state import view_of
 
 # The mesh is a pyramid with a dent in its base, so that its hull has fewer triangles than it has.
 MODEL = """
@@ -59,6 +63,14 @@ def exported(physics):
     return scene, {geom.name: geom for geom in scene.geoms}, read
 
 
+def view_now(physics):
+    values = to_values(physics.describe().observation_channels, physics.read_observation())
+    observation = Observation(
+        session_id="s", model_epoch=1, sequence=1, sim_time=1, applied_action_seq=0, paused=False, values=values
+    )
+    return view_of(physics, observation, {})
+
+
 def volume(vertices, faces):
     return np.linalg.det(vertices[faces]).sum() / 6
 
@@ -70,9 +82,12 @@ def test_geoms_keep_their_ids_colours_and_roles(physics, exported):
     assert [name for name, geom in geoms.items() if not geom.collides] == ["twin"]
     assert geoms["plain"].rgba == [0, 1, 0, 1]
     assert geoms["twin"].rgba == [1, 1, 0, 1]
-    assert geoms["ball"].rgba == pytest.approx([0.5, 0, 0.5, 1])  # the mean of a texture that it cannot wear
-    assert scene.textures[geoms["floor"].texture].repeat == [2, 2]
-    assert [(body.name, body.mass) for body in scene.bodies] == [("world", 0), ("ball", 3)]
+    assert geoms["ball"].texture == geoms["floor"].texture == 0
+    assert (geoms["floor"].repeat, geoms["floor"].uniform) == ([4, 4], True)
+    assert [(body.name, body.mass, body.role) for body in scene.bodies] == [
+        ("world", 0, "scenery"),
+        ("ball", 3, "robot"),
+    ]
     assert (scene.base, scene.cameras[0].fovy) == (1, 60)
 
 
@@ -100,10 +115,7 @@ def test_a_height_field_lies_where_mujoco_finds_it(physics, exported):
 
 def test_a_view_has_the_poses_and_the_contact_forces(physics):
     physics.step(500)
-    observation = Observation(
-        session_id="s", model_epoch=1, sequence=1, sim_time=1, applied_action_seq=0, paused=False, values={}
-    )
-    view = view_of(physics, observation, {})
+    view = view_now(physics)
     assert view.xpos[3:] == view.cam_xpos == pytest.approx(physics.data.qpos[:3], abs=1e-6)
     [contact] = view.contacts
     assert [physics.model.geom(index).name for index in contact.geoms] == ["floor", "ball"]
@@ -114,9 +126,6 @@ def test_a_view_has_the_poses_and_the_contact_forces(physics):
 def test_forces_are_right_while_contacts_come_and_go_and_viewing_changes_nothing(options):
     watched, alone, rng = open_physics(options), open_physics(options), np.random.default_rng(0)
     model, solved, force, counts = watched.model, mujoco.MjData(watched.model), np.zeros(6), set()
-    observation = Observation(
-        session_id="s", model_epoch=1, sequence=1, sim_time=1, applied_action_seq=0, paused=False, values={}
-    )
     watched.reset(0)
     alone.reset(0)
     for turn in range(150):
@@ -125,14 +134,14 @@ def test_forces_are_right_while_contacts_come_and_go_and_viewing_changes_nothing
         for physics in (watched, alone):
             physics.apply_action(action)
             physics.step(7)
-        shown = [contact.force for contact in view_of(watched, observation, {}).contacts]
+        shown = {tuple(contact.geoms): contact.force for contact in view_now(watched).contacts}
         mujoco.mj_copyData(solved, model, alone.data)
         mujoco.mj_forward(model, solved)
-        true = []
+        true = Counter()
         for index in np.flatnonzero(solved.contact.efc_address >= 0):
             mujoco.mj_contactForce(model, solved, index, force)
-            true.append(force[0])
-        assert shown == pytest.approx(true, abs=1e-6)
+            true[tuple(solved.contact.geom[index].tolist())] += force[0]
+        assert shown == pytest.approx(dict(true), abs=1e-6)
         np.testing.assert_array_equal(watched.get_state(), alone.get_state())
         np.testing.assert_array_equal(watched.data.sensordata, alone.data.sensordata)
         counts.add(len(shown))

@@ -24,7 +24,7 @@ function shoot({ name, width, height }: Camera, rgb: Uint8Array): void {
   }
   renderer.setViewport(0, 0, width, height);
   renderer.setScissor(0, 0, width, height);
-  renderer.render(world.root, world.camera(name, width / height)!);
+  world.draw(renderer, world.camera(name, width / height)!);
   const gl = renderer.getContext();
   gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, rgba);
   if (gl.isContextLost()) throw new Error("Its WebGL context was lost; ask again.");

@@ -1,5 +1,6 @@
 """Runs the editor's controller in Pyodide. Each call takes JSON and gives JSON: a `result`, or an `error`."""
 
+import inspect
 import json
 import math
 import sys
@@ -29,6 +30,9 @@ class Harness:
         exec(compile(source, FILE, "exec"), self.names)
         if not callable(self.names.get("act")):
             raise UsageError("Define a function act(observation, command) that returns a dict of targets.")
+        check_signature(self.names["act"], "act", "observation", "command")
+        if "reset" in self.names:
+            check_signature(self.names["reset"], "reset", "observation")
         period = self.names.get("period", DEFAULT_PERIOD)
         if not (is_number(period) and 0 < period <= MAX_PERIOD):
             raise UsageError(f"period is {period!r:.80}; give a number of seconds above 0, up to {MAX_PERIOD}.")
@@ -49,6 +53,14 @@ class Harness:
             if not is_number(value):
                 raise UsageError(f"act gave {channel} the value {value!r:.80}; give a finite number.", act)
         return {channel: float(value) for channel, value in action.items()}
+
+
+def check_signature(function: Callable[..., object], name: str, *parameters: str) -> None:
+    """A call that does not fit would fail outside the function, where the error has no line of the editor's."""
+    try:
+        inspect.signature(function).bind(*parameters)
+    except (TypeError, ValueError):
+        raise UsageError(f"Define it as {name}({', '.join(parameters)}).", function) from None
 
 
 def is_number(value: object) -> bool:
@@ -78,3 +90,6 @@ def call(method: str, arguments: str) -> str:
         return json.dumps({"result": work(**json.loads(arguments, parse_int=float))})
     except BaseException as error:
         return json.dumps(describe(error))
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()

@@ -8,7 +8,7 @@ import type { Contact, Profile, SensedChannel, View } from "../protocol";
 import { ActionMap, sensorMap, type Affine, type Vector } from "./interpreter";
 import { DC_MOTOR, Servos } from "./stopping";
 
-const MAX_CONTACTS = 64;
+const MAX_CONTACT_POINTS = 64;
 const WARM_UP = 100; // ms
 
 /** kp and kd, each in the order of the action channels. */
@@ -142,21 +142,27 @@ export class Physics {
   }
 
   /** A step leaves its new contacts unsolved. The next one solves them again, and no sensor is touched here. */
-  contacts(): Contact[] {
+  contacts(): Pick<View, "contacts" | "contactPoints"> {
     this.mujoco.mj_fwdActuation(this.model, this.data);
     this.mujoco.mj_fwdAcceleration(this.model, this.data);
     this.mujoco.mj_fwdConstraint(this.model, this.data);
-    const [copy, found] = [this.data.contact, [] as Contact[]];
-    for (let index = 0; index < copy.size() && found.length < MAX_CONTACTS; index++) {
+    const copy = this.data.contact;
+    const pairs = new Map<string, Contact>();
+    const points: { pos: number[]; force: number }[] = [];
+    for (let index = 0; index < copy.size(); index++) {
       const contact = copy.get(index)!;
       if (contact.efc_address >= 0) {
         this.mujoco.mj_contactForce(this.model, this.data, index, this.force);
-        found.push({ geoms: [...contact.geom], pos: [...contact.pos], force: this.force.GetView()[0] });
+        const force: number = this.force.GetView()[0];
+        const geoms: number[] = [...contact.geom];
+        pairs.set(geoms.join(), { geoms, force: force + (pairs.get(geoms.join())?.force ?? 0) });
+        points.push({ pos: [...contact.pos], force });
       }
       contact.delete();
     }
     copy.delete();
-    return found;
+    const hardest = points.sort((a, b) => b.force - a.force).slice(0, MAX_CONTACT_POINTS);
+    return { contacts: [...pairs.values()], contactPoints: hardest.flatMap(({ pos }) => pos) };
   }
 
   dispose(): void {

@@ -22,7 +22,7 @@ export interface Library {
   file(name: string): Promise<ArrayBuffer>;
 }
 
-interface Brain {
+interface Agent {
   /** In steps. */
   period: number;
   /** Channels may be left out. */
@@ -31,12 +31,15 @@ interface Brain {
 
 interface Run {
   identity?: Ticket;
+  cancelled?: boolean;
   /** Frees the Worker. */
   end?: () => void;
 }
 
 export class Programs {
+  /** The one that has the lease, and the one that is loading. */
   private current?: Run;
+  private starting?: Run;
   /** Kept between runs unless it is stuck, since Pyodide takes a second or two to start. */
   private python?: Helper<PythonJobs>;
   private held = { input: NO_INPUT, at: -Infinity };
@@ -62,30 +65,36 @@ export class Programs {
     this.held = { input, at: clock() };
   }
 
-  /** End the program that runs, and start this one. A fault in it goes to the output. */
+  /** Start this program in place of the one that runs, or with null end that. A fault in it goes to the output. */
   async run(program: Program | null): Promise<void> {
     const { runtime } = this;
-    this.release();
+    // Python has one interpreter. A policy can load beside what runs, so that a wrong file does not end that.
+    if (program?.owner !== "policy") this.release();
     if (!program) return;
     runtime.perform(() => {
       runtime.ownership.requireNoFault();
-      runtime.ownership.requireFree();
+      if (!this.current) runtime.ownership.requireFree();
     });
-    const run: Run = (this.current = {});
+    this.cancelStart();
+    const run: Run = (this.starting = {});
     try {
-      const brain = await (program.owner === "python"
+      const agent = await (program.owner === "python"
         ? this.loadPython(run, program.source)
         : this.loadPolicy(run, program.policy));
-      if (this.current === run) runtime.perform((now) => this.drive(now, run, program.owner, brain));
+      if (run.cancelled) return;
+      this.starting = undefined;
+      if (this.current) this.release();
+      runtime.perform((now) => this.drive(now, run, program.owner, agent));
     } catch (error) {
-      if (this.current !== run) return; // it was stopped while it loaded
-      this.stopped(false);
+      if (run.cancelled) return;
+      run.end?.();
+      if (this.starting === run) this.starting = undefined;
       if (!(error instanceof ProgramError)) throw error;
       this.report(error);
     }
   }
 
-  /** The robot has stopped, so the program is over, even if it was still loading. */
+  /** The robot has stopped, so the program is over, and so is one that was still starting. */
   stopped(overdue: boolean): void {
     const { reason } = this.runtime.ownership;
     this.current?.end?.();
@@ -93,19 +102,30 @@ export class Programs {
     if (overdue) {
       this.report(new ProgramError(`The program was stopped, because ${reason}. Is there an endless loop in it?`));
     }
+    if (this.cancelStart()) this.report(new ProgramError(`The program did not start, because ${reason}.`));
   }
 
   close(): void {
     this.python?.end();
   }
 
+  /** Gives whether a program was starting. */
+  private cancelStart(): boolean {
+    const run = this.starting;
+    if (!run) return false;
+    this.starting = undefined;
+    run.cancelled = true;
+    run.end?.();
+    return true;
+  }
+
   private release(): void {
     const { runtime } = this;
+    this.cancelStart();
     runtime.perform((now) => {
       runtime.ownership.expire(now);
       const identity = this.current?.identity;
       if (identity) runtime.ownership.release(now, identity.leaseId);
-      else this.stopped(false);
     }, false);
   }
 
@@ -113,20 +133,21 @@ export class Programs {
     this.emit({ type: "output", text: message, error: true, line });
   }
 
-  private drive(now: number, run: Run, owner: Program["owner"], brain: Brain): void {
+  private drive(now: number, run: Run, owner: Program["owner"], agent: Agent): void {
     const { runtime } = this;
     const { simulation, ownership } = runtime;
     const { actionChannels: channels, modelFingerprint, timestep } = simulation.descriptor;
     const { commands, keys, gamepad } = simulation.physics.profile;
     const request = { sessionId: ownership.session, modelEpoch: ownership.epoch, modelFingerprint };
     const identity = (run.identity = ownership.claim(now, owner, request));
+    this.current = run;
     let command = toValues(commands, atRest(commands, simulation.measure()));
     let actionSeq = 0;
 
     const think = async () => {
       const input = clock() - this.held.at < INPUT_LIFE ? this.held.input : NO_INPUT;
-      command = steer({ actionChannels: commands, keys, gamepad }, input, command, brain.period * timestep);
-      const given = await brain.act(command);
+      command = steer({ actionChannels: commands, keys, gamepad }, input, command, agent.period * timestep);
+      const given = await agent.act(command);
       return () => {
         const asked = toVector(channels, { ...toValues(channels, atRest(channels, simulation.targets)), ...given });
         const values = toValues(channels, clamp(channels, asked));
@@ -138,10 +159,10 @@ export class Programs {
       this.report(error as ProgramError);
       this.release();
     };
-    simulation.program = new Cadence({ period: brain.period, think, fail }, () => runtime.turn());
+    simulation.program = new Cadence({ period: agent.period, think, fail }, () => runtime.turn());
   }
 
-  private async loadPython(run: Run, source: string): Promise<Brain> {
+  private async loadPython(run: Run, source: string): Promise<Agent> {
     const { simulation } = this.runtime;
     const { actionChannels, timestep } = simulation.descriptor;
     const python = (this.python ??= new Helper(
@@ -158,7 +179,7 @@ export class Programs {
     return { period, act: (command) => python.ask("act", { observation: simulation.measure(), command }) };
   }
 
-  private async loadPolicy(run: Run, choice: string | ArrayBuffer): Promise<Brain> {
+  private async loadPolicy(run: Run, choice: string | ArrayBuffer): Promise<Agent> {
     const { descriptor, physics } = this.runtime.simulation;
     if (descriptor.controller) {
       const message = `The controller ${descriptor.controller} drives the joints; choose none to run a policy.`;

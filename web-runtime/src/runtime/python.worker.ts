@@ -9,6 +9,15 @@ const MAX_LINE_LENGTH = 1000;
 
 let python: ((method: string, json: string) => string) | undefined;
 let printed = { since: -Infinity, lines: 0 };
+let unfinishedLine = "";
+const decoder = new TextDecoder();
+
+function write(bytes: Uint8Array): number {
+  const lines = (unfinishedLine + decoder.decode(bytes, { stream: true })).split("\n");
+  unfinishedLine = lines.pop()!.slice(0, MAX_LINE_LENGTH);
+  lines.forEach(show);
+  return bytes.length;
+}
 
 function show(line: string): void {
   if (performance.now() - printed.since > 1000) printed = { since: performance.now(), lines: 0 };
@@ -25,6 +34,10 @@ function call<T>(method: string, fields: object): T {
     python = undefined;
     const cause = (error as Error).message.trim().split("\n").at(-1);
     throw new ProgramError(`Python crashed (${cause}). The next run starts it afresh.`);
+  } finally {
+    // A run may end at any time, and its last words must not open the next one's output.
+    if (unfinishedLine) show(unfinishedLine);
+    unfinishedLine = "";
   }
   if (answer.error != null) throw new ProgramError(answer.error, answer.line ?? undefined);
   return answer.result;
@@ -35,9 +48,12 @@ const jobs = {
   async load({ base, ...program }: { base: string; source: string; channels: string[]; timestep: number }) {
     if (!python) {
       const indexURL = new URL("pyodide/", base).href;
-      const { loadPyodide } = (await import(/* @vite-ignore */ `${indexURL}pyodide.mjs`)) as typeof Pyodide;
+      const { loadPyodide } = (await import(/* @vite-ignore */ `${indexURL}pyodide.js`)) as typeof Pyodide;
+      const { default: createPyodideModule } = await import(/* @vite-ignore */ `${indexURL}pyodide.asm.js`);
       const options = { indexURL, packageBaseUrl: indexURL, jsglobals: {}, stdin: () => null };
-      const pyodide = await loadPyodide({ ...options, stdout: show, stderr: show });
+      const pyodide = await loadPyodide({ ...options, createPyodideModule });
+      pyodide.setStdout({ write });
+      pyodide.setStderr({ write });
       python = pyodide.runPython(`${harness}\ncall`, { globals: pyodide.toPy({}) });
     }
     return call<number>("load", program);

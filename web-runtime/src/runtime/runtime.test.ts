@@ -53,7 +53,7 @@ test("steps, poses and contacts leave nothing on the heap", () => {
   const floor =
     "<worldbody><geom type='plane' size='0 0 1' pos='0 0 2.95'/><body pos='9 9 3'><freejoint/><geom size='.1'/></body>";
   const { physics } = simulate(false, undefined, mjcf.join("").replace("<worldbody>", floor));
-  expect(physics.contacts()[0]!.force).toBeGreaterThan(0);
+  expect(physics.contacts().contacts[0]!.force).toBeGreaterThan(0);
   // Too large for any hole, so it lands above all that is in use.
   function top(): number {
     const probe = new mujoco.DoubleBuffer(2 ** 21);
@@ -79,7 +79,7 @@ test("a contact has its force from the step in which it appears", () => {
   const before = physics.data.ncon;
   for (let step = 0; step < 1000 && physics.data.ncon === before; step++) physics.step(1);
   const shown = physics.contacts();
-  expect(shown.length).toBeGreaterThan(before);
+  expect(shown.contactPoints.length / 3).toBeGreaterThan(before);
   mujoco.mj_forward(physics.model, physics.data);
   expect(shown).toEqual(physics.contacts());
 });

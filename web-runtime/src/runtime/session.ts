@@ -141,7 +141,7 @@ export class Session {
   private async sendView(): Promise<void> {
     const { physics, targets, descriptor } = this.runtime.simulation;
     const observation = this.runtime.observe();
-    const view = { observation, targets, ...physics.pose(), contacts: physics.contacts() };
+    const view = { observation, targets, ...physics.pose(), ...physics.contacts() };
     let score: Score | void = undefined;
     if (descriptor.task && this.home.score && !this.scoring) {
       const answer = this.home.score({ observation, channels: physics.readTask() }).catch(() => {});

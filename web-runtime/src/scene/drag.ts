@@ -1,5 +1,6 @@
 /** Dragging a body pulls it towards the pointer, as if by a spring. */
-import * as THREE from "three";
+import type * as THREE from "three";
+import type { Pointer } from "./pointer";
 import type { World } from "./world";
 
 /** Per kg of what is pulled, so that a cube and a dog feel alike: N/m, and N at most. */
@@ -12,8 +13,6 @@ const RENEW = 50;
 export type PushBody = (body: number, force: number[], duration: number, renewal: boolean) => void;
 
 export class Drag {
-  private readonly ray = new THREE.Raycaster();
-  private readonly pointer = new THREE.Vector2();
   private grip?: {
     body: THREE.Object3D;
     id: number;
@@ -24,29 +23,31 @@ export class Drag {
   };
 
   constructor(
-    private readonly canvas: HTMLCanvasElement,
-    private readonly camera: THREE.Camera,
+    private readonly pointer: Pointer,
     private readonly push: PushBody,
     private readonly changed: () => void,
   ) {}
 
   /** Take hold of what is under the pointer, if that can move. */
-  grab(event: PointerEvent, world: World): boolean {
-    this.aim(event);
-    this.ray.layers.mask = this.camera.layers.mask;
-    this.ray.setFromCamera(this.pointer, this.camera);
-    const [hit] = this.ray.intersectObjects(world.bodies);
-    const id = world.bodies.findIndex((body) => body === hit?.object.parent);
-    const [body, mass] = [world.bodies[id], world.model.bodies[id]?.mass];
-    if (!hit || !body || !mass) return false;
+  grab(world: World): boolean {
+    const hit = this.pointer.pick(world.bodies.filter((_, id) => world.model.bodies[id]!.mass > 0));
+    if (!hit) return false;
+    const id = world.bodies.findIndex((body) => body === hit.object.parent);
+    const body = world.bodies[id]!;
     const timer = window.setInterval(() => this.pull(), RENEW);
-    this.grip = { body, id, mass, local: body.worldToLocal(hit.point), timer, moved: false };
+    this.grip = {
+      body,
+      id,
+      mass: world.model.bodies[id]!.mass,
+      local: body.worldToLocal(hit.point),
+      timer,
+      moved: false,
+    };
     return true;
   }
 
-  move(event: PointerEvent): void {
+  move(): void {
     if (!this.grip) return;
-    this.aim(event);
     if (!this.grip.moved) {
       this.grip.moved = true;
       this.pull(false);
@@ -71,12 +72,7 @@ export class Drag {
   arrow(): [THREE.Vector3, THREE.Vector3] | null {
     if (!this.grip?.moved) return null;
     const from = this.grip.body.localToWorld(this.grip.local.clone());
-    const plane = new THREE.Plane().setFromNormalAndCoplanarPoint(
-      this.camera.getWorldDirection(new THREE.Vector3()),
-      from,
-    );
-    this.ray.setFromCamera(this.pointer, this.camera);
-    return [from, this.ray.ray.intersectPlane(plane, new THREE.Vector3()) ?? from];
+    return [from, this.pointer.onPlane(from) ?? from];
   }
 
   private pull(renewal = true): void {
@@ -84,10 +80,5 @@ export class Drag {
     if (!this.grip || !ends) return;
     const pull = ends[1].clone().sub(ends[0]).multiplyScalar(STIFFNESS).clampLength(0, MAX_PULL);
     this.push(this.grip.id, pull.multiplyScalar(this.grip.mass).toArray(), DURATION, renewal);
-  }
-
-  private aim({ clientX, clientY }: PointerEvent): void {
-    const { left, top, width, height } = this.canvas.getBoundingClientRect();
-    this.pointer.set((2 * (clientX - left)) / width - 1, 1 - (2 * (clientY - top)) / height);
   }
 }

@@ -2,6 +2,7 @@
 import * as THREE from "three";
 import type { SceneGeom } from "../protocol";
 import type { SceneFile } from "./format";
+import { mapTexture } from "./mapping";
 
 /** Half the side of a plane that MuJoCo calls endless, in m. */
 const ENDLESS = 60;
@@ -15,6 +16,7 @@ export function quaternion(values: ArrayLike<number>, at = 0, target = new THREE
 export function geometryOf(file: SceneFile, geom: SceneGeom, hull: boolean): THREE.BufferGeometry {
   const geometry = shapeOf(file, geom, hull);
   if (hull || geom.texture == null) geometry.deleteAttribute("uv");
+  else mapTexture(geometry, geom, file.scene.textures[geom.texture]!.cube);
   if (hull) geometry.deleteAttribute("normal");
   const position = new THREE.Vector3().fromArray(geom.pos);
   return geometry.applyMatrix4(
@@ -26,17 +28,19 @@ function shapeOf(file: SceneFile, geom: SceneGeom, hull: boolean): THREE.BufferG
   const [x = 0, y = 0, z = 0] = geom.size;
   // Small round things, such as a wheel's rollers, come by the dozen.
   const sides = x < 0.015 ? 10 : 28;
+  // three.js has the axis along Y. The turns about Z put a texture's seam on +X, where MuJoCo has it.
+  const upright = (geometry: THREE.BufferGeometry, turn = Math.PI) => geometry.rotateX(Math.PI / 2).rotateZ(turn);
   switch (geom.shape) {
     case "plane":
-      return plane(x || ENDLESS, y || ENDLESS, geom.texture == null ? [] : file.scene.textures[geom.texture]!.repeat);
+      return new THREE.PlaneGeometry(2 * (x || ENDLESS), 2 * (y || ENDLESS), 8, 8);
     case "sphere":
-      return new THREE.SphereGeometry(x, sides, sides / 2);
+      return upright(new THREE.SphereGeometry(x, sides, sides / 2));
     case "ellipsoid":
-      return new THREE.SphereGeometry(1, sides, sides / 2).scale(x, y, z);
+      return upright(new THREE.SphereGeometry(1, sides, sides / 2)).scale(x, y, z);
     case "capsule":
-      return new THREE.CapsuleGeometry(x, 2 * y, Math.ceil(sides / 4), sides).rotateX(Math.PI / 2);
+      return upright(new THREE.CapsuleGeometry(x, 2 * y, Math.ceil(sides / 4), sides));
     case "cylinder":
-      return new THREE.CylinderGeometry(x, x, 2 * y, sides).rotateX(Math.PI / 2);
+      return upright(new THREE.CylinderGeometry(x, x, 2 * y, sides), Math.PI / 2);
     case "box":
       return new THREE.BoxGeometry(2 * x, 2 * y, 2 * z);
     case "mesh": {
@@ -48,11 +52,4 @@ function shapeOf(file: SceneFile, geom: SceneGeom, hull: boolean): THREE.BufferG
       return geometry.setIndex(new THREE.BufferAttribute(file.indices((hull && mesh.hull) || mesh.faces), 1));
     }
   }
-}
-
-function plane(halfX: number, halfY: number, [repeatX = 1, repeatY = 1]: number[]): THREE.BufferGeometry {
-  const geometry = new THREE.PlaneGeometry(2 * halfX, 2 * halfY, 8, 8);
-  const [position, uv] = [geometry.getAttribute("position"), geometry.getAttribute("uv")];
-  for (let i = 0; i < uv.count; i++) uv.setXY(i, position.getX(i) * repeatX - 0.5, -position.getY(i) * repeatY - 0.5);
-  return geometry;
 }

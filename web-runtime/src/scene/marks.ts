@@ -1,6 +1,5 @@
 /** What the orbit view draws over the model: contact points, and the arrow of a push. */
 import * as THREE from "three";
-import type { Contact } from "../protocol";
 import { Layer } from "./world";
 
 const MAX_CONTACTS = 64;
@@ -8,7 +7,11 @@ const UP = new THREE.Vector3(0, 1, 0);
 
 export class Marks {
   readonly root = new THREE.Group();
-  private readonly paint = new THREE.MeshBasicMaterial({ color: 0xe11d48, depthTest: false, transparent: true });
+  private readonly paint = new THREE.MeshBasicMaterial({
+    color: new THREE.Color(0.88, 0.11, 0.28),
+    depthTest: false,
+    transparent: true,
+  });
   private readonly dots = new THREE.InstancedMesh(new THREE.SphereGeometry(1, 8, 6), this.paint, MAX_CONTACTS);
   private readonly shaft = new THREE.Mesh(new THREE.CylinderGeometry(1, 1, 1, 8).translate(0, 0.5, 0), this.paint);
   private readonly tip = new THREE.Mesh(new THREE.ConeGeometry(3, 8, 12), this.paint);
@@ -28,11 +31,12 @@ export class Marks {
     this.radius = size / 120;
   }
 
-  setContacts(contacts: Contact[]): void {
+  /** x, y and z of each point in turn. */
+  setContacts(points: number[]): void {
     const place = new THREE.Matrix4().makeScale(this.radius, this.radius, this.radius);
-    this.dots.count = Math.min(contacts.length, MAX_CONTACTS);
+    this.dots.count = Math.min(points.length / 3, MAX_CONTACTS);
     for (let i = 0; i < this.dots.count; i++) {
-      this.dots.setMatrixAt(i, place.setPosition(new THREE.Vector3().fromArray(contacts[i]!.pos)));
+      this.dots.setMatrixAt(i, place.setPosition(new THREE.Vector3().fromArray(points, 3 * i)));
     }
     this.dots.instanceMatrix.needsUpdate = true;
   }

@@ -5,12 +5,19 @@ import type { World } from "./world";
 
 const TURN = Math.PI / 24; // rad for each press of an arrow
 const ZOOM = 0.9;
+const FROM_FRONT_RIGHT = new THREE.Vector3(0.5, -0.78, 0.38);
+/** The view takes in the objects that are within this many times the robot's size, or else within this many m. */
+const NEARBY = { sizes: 2.5, metres: 1.5 };
+/** The view lets what it follows bob by this share of the robot's size. */
+const BOB = 0.06;
 
 export class Orbit {
-  readonly camera = new THREE.PerspectiveCamera(35);
+  readonly camera = new THREE.PerspectiveCamera(45);
   readonly controls: OrbitControls;
-  /** The diagonal of the model's box, in m. */
+  /** The diagonal of the robot's box, in m. */
   size = 1;
+  /** Width over height of the part of the picture that nothing covers. */
+  private freeAspect = 1;
   private followed?: THREE.Vector3;
 
   constructor(canvas: HTMLCanvasElement) {
@@ -25,37 +32,66 @@ export class Orbit {
       PageDown: () => this.controls.dollyOut(ZOOM),
     };
     canvas.addEventListener("keydown", (event) => {
-      if (!(event.code in moves)) return;
+      if (event.defaultPrevented || !(event.code in moves)) return;
       event.preventDefault();
       moves[event.code]!();
     });
   }
 
-  /** Take in every body, from the front right. */
-  frame(world: World): void {
-    const box = new THREE.Box3();
-    for (const body of world.bodies.slice(1)) box.expandByObject(body);
-    if (box.isEmpty()) box.setFromCenterAndSize(new THREE.Vector3(), new THREE.Vector3(1, 1, 1));
-    this.size = box.getSize(new THREE.Vector3()).length();
-    box.getCenter(this.controls.target);
-    this.camera.position
-      .set(0.55, -0.75, 0.38)
-      .setLength(1.7 * this.size)
-      .add(this.controls.target);
-    [this.camera.near, this.camera.far] = [this.size / 50, this.size * 200];
-    [this.controls.minDistance, this.controls.maxDistance] = [this.size / 10, this.size * 30];
-    this.camera.updateProjectionMatrix();
-    this.followed = undefined;
-    this.controls.update();
+  /** Set the picture's size. Its middle moves to the middle of what the `covered` px on the right leave free. */
+  resize(width: number, height: number, covered: number): void {
+    this.freeAspect = (width - covered) / height;
+    this.camera.setViewOffset(width, height, covered / 2, 0, width, height);
   }
 
-  /** Move over the ground as far as this point has since the last call. Up and down would shake the picture. */
-  follow(point: THREE.Vector3 | undefined): void {
-    if (point && this.followed) {
-      const shift = point.clone().sub(this.followed).setZ(0);
-      this.camera.position.add(shift);
-      this.controls.target.add(shift);
-    }
-    this.followed = point?.clone();
+  /** Take in the robot and the objects near it: from the front right, or else from where the camera is. */
+  frame(world: World, turn: boolean): void {
+    const { camera, controls } = this;
+    const boxes = boxesToShow(world);
+    this.size = boxes[0]!.getSize(new THREE.Vector3()).length();
+    const ball = boxes.reduce((all, box) => all.union(box)).getBoundingSphere(new THREE.Sphere());
+    const back = turn ? FROM_FRONT_RIGHT.clone() : camera.position.clone().sub(controls.target);
+    const halfWidth = Math.tan(THREE.MathUtils.degToRad(camera.fov / 2)) * Math.min(1.15, this.freeAspect);
+    controls.target.copy(ball.center);
+    camera.position.copy(back.setLength((1.25 * ball.radius) / halfWidth)).add(ball.center);
+    camera.near = this.size / 20;
+    camera.far = this.size * 200;
+    camera.updateProjectionMatrix();
+    controls.minDistance = this.size / 5;
+    controls.maxDistance = this.size * 30;
+    this.followed = undefined;
+    controls.update();
   }
+
+  /** Whether the robot and the objects near it are in the free part of the picture. */
+  shows(world: World): boolean {
+    this.camera.updateMatrixWorld();
+    const right = (2 * this.freeAspect) / this.camera.aspect - 1;
+    const free = new THREE.Box3(new THREE.Vector3(-0.95, -0.85, -1), new THREE.Vector3(right - 0.05, 0.85, 1));
+    return boxesToShow(world).every((box) =>
+      free.containsPoint(box.getCenter(new THREE.Vector3()).project(this.camera)),
+    );
+  }
+
+  /** Move as far as this point has since the last call. Small ups and downs would only shake the picture. */
+  follow(point: THREE.Vector3 | undefined): void {
+    if (!point || !this.followed) {
+      this.followed = point?.clone();
+      return;
+    }
+    const shift = point.clone().sub(this.followed);
+    shift.z -= THREE.MathUtils.clamp(shift.z, -BOB * this.size, BOB * this.size);
+    for (const place of [this.camera.position, this.controls.target, this.followed]) place.add(shift);
+  }
+}
+
+/** The robot's box, and then that of each object near it. */
+function boxesToShow(world: World): THREE.Box3[] {
+  const boxOf = (bodies: THREE.Object3D[]) => bodies.reduce((box, body) => box.expandByObject(body), new THREE.Box3());
+  const objects = world.bodiesOf("object");
+  const robot = [boxOf(world.bodiesOf("robot")), boxOf(objects)].find((box) => !box.isEmpty());
+  if (!robot) return [new THREE.Box3().setFromCenterAndSize(new THREE.Vector3(), new THREE.Vector3(1, 1, 1))];
+  const reach = Math.max(NEARBY.sizes * robot.getSize(new THREE.Vector3()).length(), NEARBY.metres);
+  const near = objects.filter(({ position }) => robot.distanceToPoint(position) < reach);
+  return [robot, ...near.map((body) => boxOf([body])).filter((box) => !box.isEmpty())];
 }

@@ -20,6 +20,9 @@ const BOX: SceneGeom = {
   rgba: [0, 0, 1, 1],
   mesh: null,
   texture: null,
+  repeat: [1, 1],
+  uniform: false,
+  emission: 0,
   visible: true,
   collides: true,
 };
@@ -27,7 +30,10 @@ const BOX: SceneGeom = {
 function worldOf(...changes: Partial<SceneGeom>[]): World {
   const scene: Scene = {
     formatVersion: 1,
-    bodies: ["world", "trunk"].map((name, mass) => ({ name, mass })),
+    bodies: [
+      { name: "world", mass: 0, role: "scenery" },
+      { name: "trunk", mass: 1, role: "robot" },
+    ],
     geoms: changes.map((change) => ({ ...BOX, ...change })),
     meshes: [],
     textures: [],
@@ -35,7 +41,10 @@ function worldOf(...changes: Partial<SceneGeom>[]): World {
     cameras: [{ name: "front", fovy: 60 }],
     base: 1,
     tints: [{ channel: "controller.rl", body: "trunk", rgba: [1, 0, 0, 1] }],
+    lighting: { ambient: [1, 1, 1], headlight: [0, 0, 0], lights: [], sky: null },
+    arms: [],
     instruction: null,
+    hasExpert: false,
   };
   const text = new TextEncoder().encode(JSON.stringify(scene));
   const world = new World(new Uint8Array([...new Uint8Array(Uint32Array.of(text.length).buffer), ...text]).buffer);
@@ -81,4 +90,10 @@ test("the hulls are what collides, whether or not it is seen", () => {
 test("a camera looks along its matrix's minus Z", () => {
   const direction = worldOf().camera("front", 1)!.getWorldDirection(new THREE.Vector3());
   expect(direction.toArray()).toEqual([1, 0, 0].map((part) => expect.closeTo(part)));
+});
+
+test("the ground under a point is the scenery's top, at any height", () => {
+  const world = worldOf({ body: 0, pos: [0, 0, -1] }, { pos: [-1, -2, -3] });
+  expect(world.groundUnder(new THREE.Vector3(0, 0, 2))).toBeCloseTo(-0.7);
+  expect(world.groundUnder(new THREE.Vector3(5, 0, 2))).toBeUndefined();
 });

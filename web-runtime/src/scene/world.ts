@@ -1,13 +1,19 @@
 /** A model as a three.js scene, Z up. It uses no DOM, so a Worker can draw it too. */
 import * as THREE from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
-import type { Scene, SceneGeom, View } from "../protocol";
+import type { Scene, SceneBody, SceneGeom, View } from "../protocol";
 import { readScene, type SceneFile } from "./format";
 import { geometryOf, quaternion } from "./geometry";
+import { Lights } from "./lights";
+import { colourOf, materialOf, textureOf } from "./materials";
 
 /** `LOOK` is what the robot's cameras see. `GROUND` is its planes alone, to go under `HULLS`. */
 export const Layer = { LOOK: 0, GROUND: 1, HULLS: 2, MARKS: 3 } as const;
-const SKY = 0xdfe6ee;
+const NO_SKY = [0.87, 0.9, 0.93];
+/** Scenery can hide the robot from this half size on, in m. Terrain has more triangles than a wall. */
+const MIN_WALL_SIZE = 0.15;
+const MAX_WALL_TRIANGLES = 2000;
+const DOWN = new THREE.Vector3(0, 0, -1);
 
 type Surface = THREE.Mesh<THREE.BufferGeometry, THREE.MeshLambertMaterial | THREE.MeshBasicMaterial>;
 export type Pose = Pick<View, "xpos" | "xquat" | "camXpos" | "camXmat">;
@@ -17,8 +23,13 @@ export class World {
   readonly model: Scene;
   /** By MuJoCo's body id. */
   readonly bodies: THREE.Group[];
-  readonly sun = new THREE.DirectionalLight(0xffffff, 1.7);
+  readonly lights: Lights;
+  /** The colour of the sky at the horizon. */
+  readonly horizon = colourOf(NO_SKY);
+  /** The large pieces of scenery, each a mesh of its own. */
+  readonly walls: THREE.Mesh[] = [];
   private readonly file: SceneFile;
+  private readonly textures: THREE.Texture[];
   private readonly cameras: THREE.PerspectiveCamera[];
   private readonly surfaces: { body: number; mesh: Surface; colour: THREE.Color }[] = [];
   private hasHulls = false;
@@ -26,15 +37,13 @@ export class World {
   constructor(buffer: ArrayBuffer) {
     this.file = readScene(buffer);
     this.model = this.file.scene;
-    this.bodies = this.model.bodies.map((_, id) => Object.assign(new THREE.Group(), { userData: { id } }));
+    this.bodies = this.model.bodies.map(() => new THREE.Group());
     this.cameras = this.model.cameras.map(({ fovy }) => new THREE.PerspectiveCamera(fovy, 1, 0.005, 100));
-    const sky = new THREE.HemisphereLight(0xffffff, 0x8b929c, 1.6);
-    sky.position.set(0, 0, 1);
-    this.sun.position.set(0.6, -0.9, 1.8);
-    for (const light of [sky, this.sun]) light.layers.enableAll();
-    this.root.background = new THREE.Color(SKY);
-    this.root.add(sky, this.sun, this.sun.target);
+    this.textures = this.model.textures.map((texture) => textureOf(this.file, texture));
+    this.lights = new Lights(this.model.lighting);
+    this.root.add(this.lights.root);
     for (const body of this.bodies) this.root.add(body);
+    this.addSky();
     this.addSurfaces();
   }
 
@@ -44,17 +53,25 @@ export class World {
       body.position.fromArray(pose.xpos, 3 * id);
       quaternion(pose.xquat, 4 * id, body.quaternion);
     });
-    const [rows, turn] = [new THREE.Matrix3(), new THREE.Matrix4()];
     this.cameras.forEach((camera, id) => {
       camera.position.fromArray(pose.camXpos, 3 * id);
-      camera.quaternion.setFromRotationMatrix(turn.setFromMatrix3(rows.fromArray(pose.camXmat, 9 * id).transpose()));
+      const turn = new THREE.Matrix3().fromArray(pose.camXmat, 9 * id).transpose();
+      camera.quaternion.setFromRotationMatrix(new THREE.Matrix4().setFromMatrix3(turn));
     });
+    this.root.updateMatrixWorld();
     if (this.model.tints.length === 0) return;
     const tints = this.model.tints.filter((tint) => (values[tint.channel] ?? 0) > 0.5);
     for (const { body, mesh, colour } of this.surfaces) {
       const tint = tints.findLast((candidate) => candidate.body === this.model.bodies[body]!.name);
       mesh.material.color.copy(tint ? colourOf(tint.rgba) : colour);
     }
+  }
+
+  draw(renderer: THREE.WebGLRenderer, camera: THREE.Camera): void {
+    if (renderer.outputColorSpace !== THREE.LinearSRGBColorSpace)
+      renderer.outputColorSpace = THREE.LinearSRGBColorSpace;
+    this.lights.aim(camera);
+    renderer.render(this.root, camera);
   }
 
   /** One of the model's cameras, for pictures of this width over height. */
@@ -67,6 +84,15 @@ export class World {
     return camera;
   }
 
+  bodiesOf(role: SceneBody["role"]): THREE.Group[] {
+    return this.bodies.filter((_, id) => this.model.bodies[id]!.role === role);
+  }
+
+  /** The height of the scenery straight under a point, in m, if there is any. */
+  groundUnder(point: THREE.Vector3): number | undefined {
+    return new THREE.Raycaster(point, DOWN).intersectObjects(this.bodiesOf("scenery"))[0]?.point.z;
+  }
+
   /** Fill the layer `HULLS`, in which each shape that collides has a colour of its own. */
   addHulls(): void {
     if (this.hasHulls) return;
@@ -74,83 +100,89 @@ export class World {
     const material = new THREE.MeshLambertMaterial({ vertexColors: true, flatShading: true });
     const colliding = this.model.geoms.filter((geom) => geom.collides && geom.shape !== "plane");
     let count = 0;
-    for (const geoms of groups(colliding, (geom) => geom.body)) {
+    for (const geoms of this.batches(colliding, () => "")) {
       const parts = geoms.map((geom) => {
         const geometry = geometryOf(this.file, geom, true).toNonIndexed();
-        const colour = new THREE.Color().setHSL((0.618 * count++) % 1, 0.6, 0.55, THREE.SRGBColorSpace);
+        const colour = new THREE.Color().setHSL((0.618 * count++) % 1, 0.6, 0.55);
         const colours = new Float32Array(geometry.getAttribute("position").array.length);
         for (let at = 0; at < colours.length; at += 3) colour.toArray(colours, at);
         return geometry.setAttribute("color", new THREE.BufferAttribute(colours, 3));
       });
       const mesh = new THREE.Mesh(mergeGeometries(parts), material);
       mesh.layers.set(Layer.HULLS);
-      mesh.castShadow = true;
-      this.bodies[geoms[0]!.body]!.add(mesh);
+      this.attach(mesh, geoms[0]!);
     }
   }
 
-  /** For software WebGL, which pays by the pixel. Most pixels are floor, and with no shadows that is lit evenly. */
+  /** For software WebGL, which pays by the pixel. Most pixels are sky or floor, and those can do with no lighting. */
   economise(): void {
-    for (const { mesh } of this.surfaces.filter((surface) => surface.mesh.layers.isEnabled(Layer.GROUND))) {
-      const { color, map, opacity, transparent } = mesh.material;
-      mesh.material = new THREE.MeshBasicMaterial({ color, map, opacity, transparent });
-      if (map) [map.magFilter, map.minFilter] = [THREE.NearestFilter, THREE.NearestMipmapNearestFilter];
+    this.root.background = this.horizon;
+    for (const { mesh, colour } of this.surfaces.filter((surface) => surface.mesh.layers.isEnabled(Layer.GROUND))) {
+      const { map, opacity, transparent } = mesh.material;
+      const { r, g, b } = colour.multiply(this.lights.onGround());
+      colour.fromArray([r, g, b].map((part) => Math.min(part, 1)));
+      mesh.material = new THREE.MeshBasicMaterial({ color: colour, map, opacity, transparent });
     }
+    for (const texture of this.textures) texture.minFilter = THREE.NearestMipmapNearestFilter;
   }
 
   dispose(): void {
-    this.sun.dispose();
+    this.lights.dispose();
+    for (const texture of this.textures) texture.dispose();
     this.root.traverse((object) => {
       if (!(object instanceof THREE.Mesh)) return;
       const { geometry, material } = object as Surface;
-      for (const resource of [geometry, material, material.map]) resource?.dispose();
+      geometry.dispose();
+      material.dispose();
     });
+  }
+
+  private addSky(): void {
+    const { sky } = this.model.lighting;
+    this.root.background = this.horizon;
+    if (sky == null) return;
+    const { pixels, width } = this.model.textures[sky]!;
+    const middle = 4 * (width + 1) * Math.floor(width / 2);
+    this.horizon.fromArray(this.file.bytes(pixels), middle).multiplyScalar(1 / 255);
+    this.root.background = this.textures[sky]!;
+    this.root.backgroundRotation.x = Math.PI / 2;
+  }
+
+  private addSurfaces(): void {
+    const look = ({ rgba, texture, emission, shape }: SceneGeom) =>
+      [rgba, texture, emission, shape === "mesh", shape === "plane"].join();
+    const visible = this.model.geoms.filter((geom) => geom.visible);
+    for (const geoms of this.batches(visible, look)) {
+      const first = geoms[0]!;
+      const material = materialOf(first, this.textures[first.texture ?? -1]);
+      const mesh = new THREE.Mesh(mergeGeometries(geoms.map((geom) => geometryOf(this.file, geom, false))), material);
+      if (first.shape === "plane") mesh.layers.enable(Layer.GROUND);
+      // Shadows are looked up along the normals, which a flat-shaded mesh lacks.
+      mesh.receiveShadow = first.shape !== "mesh";
+      this.attach(mesh, first);
+      this.surfaces.push({ body: first.body, mesh, colour: material.color.clone() });
+    }
+  }
+
+  private attach(mesh: Surface, geom: SceneGeom): void {
+    mesh.castShadow = geom.shape !== "plane" && !mesh.material.transparent;
+    this.bodies[geom.body]!.add(mesh);
+    if (this.isWall(geom)) this.walls.push(mesh);
   }
 
   /** Geoms of one body and one look become one mesh: a model has hundreds, and each draw call costs. */
-  private addSurfaces(): void {
-    const textures = this.model.textures.map(({ pixels, width, height }) => {
-      const texture = new THREE.DataTexture(this.file.bytes(pixels), width, height);
-      texture.colorSpace = THREE.SRGBColorSpace;
-      texture.wrapS = texture.wrapT = THREE.RepeatWrapping;
-      texture.magFilter = THREE.LinearFilter;
-      texture.minFilter = THREE.LinearMipmapLinearFilter;
-      texture.generateMipmaps = texture.needsUpdate = true;
-      return texture;
-    });
-    const look = (geom: SceneGeom) =>
-      [geom.body, geom.rgba, geom.texture, geom.shape === "mesh", geom.shape === "plane"].join();
-    const visible = this.model.geoms.filter((geom) => geom.visible);
-    for (const geoms of groups(visible, look)) {
-      const { body, rgba, texture, shape } = geoms[0]!;
-      const [colour, opacity] = [colourOf(rgba), rgba[3]!];
-      const material = new THREE.MeshLambertMaterial({
-        color: colour,
-        opacity,
-        transparent: opacity < 1,
-        map: texture == null ? null : textures[texture],
-        flatShading: shape === "mesh",
-      });
-      const mesh = new THREE.Mesh(mergeGeometries(geoms.map((geom) => geometryOf(this.file, geom, false))), material);
-      if (shape === "plane") mesh.layers.enable(Layer.GROUND);
-      mesh.castShadow = shape !== "plane" && opacity === 1;
-      // Shadows are looked up along the normals, which a flat-shaded mesh lacks.
-      mesh.receiveShadow = shape !== "mesh";
-      this.bodies[body]!.add(mesh);
-      this.surfaces.push({ body, mesh, colour });
+  private batches(geoms: SceneGeom[], look: (geom: SceneGeom) => string): Iterable<SceneGeom[]> {
+    const found = new Map<string | SceneGeom, SceneGeom[]>();
+    for (const geom of geoms) {
+      const key = this.isWall(geom) ? geom : `${geom.body} ${look(geom)}`;
+      if (!found.get(key)?.push(geom)) found.set(key, [geom]);
     }
+    return found.values();
   }
-}
 
-function colourOf([red = 0, green = 0, blue = 0]: number[]): THREE.Color {
-  return new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace);
-}
-
-function groups<T>(items: T[], key: (item: T) => string | number): Iterable<T[]> {
-  const found = new Map<string | number, T[]>();
-  for (const item of items) {
-    const name = key(item);
-    if (!found.get(name)?.push(item)) found.set(name, [item]);
+  private isWall({ body, shape, size, mesh }: SceneGeom): boolean {
+    if (this.model.bodies[body]!.role !== "scenery" || shape === "plane") return false;
+    const triangles = mesh == null ? 0 : this.file.indices(this.model.meshes[mesh]!.faces).length / 3;
+    return Math.max(...size) >= MIN_WALL_SIZE && triangles <= MAX_WALL_TRIANGLES;
   }
-  return found.values();
 }

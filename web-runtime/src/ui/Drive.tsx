@@ -1,21 +1,19 @@
-import { useState } from "react";
-import { heading } from "../telemetry";
+import { registered } from "./Chooser";
+import { GripperPad } from "./GripperPad";
 import { KeyCaps, KeyHelp } from "./Keys";
 import type { Live } from "./props";
+import { Push } from "./Push";
 import { Slider } from "./Slider";
 
-/** As in the push benchmark. */
-const PULSE = 0.1; // s
-const DIRECTIONS = { Forward: 0, Back: Math.PI, Left: Math.PI / 2, Right: -Math.PI / 2 };
-
-/** A slider for each action channel, beside its keys. */
+/** All that moves the robot by hand: the gripper's buttons, a slider for each action channel, and pushes. */
 export function Drive(live: Live) {
-  const { bench, state, robot, status, view } = live;
+  const { bench, state, robot, view } = live;
   const { actionChannels, keys, capabilities } = robot.descriptor;
   const base = robot.world?.model.base;
   const mass = base == null ? 0 : robot.world!.model.bodies[base]!.mass;
-  return (
-    <>
+  const walker = walkerOf(live);
+  const sliders = (
+    <div className="sliders">
       {actionChannels.map((channel) => (
         <Slider
           key={channel.id}
@@ -23,40 +21,48 @@ export function Drive(live: Live) {
           range={channel}
           value={view.targets[channel.id] ?? 0}
           measured={view.observation.values[channel.id] ?? robot.telemetry.latest(`measured:${channel.id}`)}
-          disabled={status.owner != null && status.owner !== "manual"}
+          disabled={!bench.mayDrive}
+          halts={() => bench.state.halts}
           onMove={(value) => bench.setSlider(channel.id, value)}
         >
           <KeyCaps keys={keys} channel={channel.id} down={state.input.keys} />
         </Slider>
       ))}
-      <KeyHelp keys={keys} down={state.input.keys} />
+    </div>
+  );
+  return (
+    <>
+      {robot.arms.length > 0 && <GripperPad {...live} />}
+      {walker && (
+        <section className="walker">
+          <p>With no controller, the channels are single joints.</p>
+          <button className="primary" disabled={!bench.mayDrive || state.busy != null} onClick={walker.start}>
+            Walk with {walker.name}
+          </button>
+        </section>
+      )}
+      <KeyHelp keys={[...keys, ...(live.status.owner === "policy" ? robot.offer!.keys : [])]} state={state} />
+      {walker ? (
+        <details>
+          <summary>Joints</summary>
+          {sliders}
+        </details>
+      ) : (
+        sliders
+      )}
       {capabilities.push && mass > 0 && <Push {...live} base={base!} mass={mass} />}
     </>
   );
 }
 
-function Push({ bench, view, base, mass }: Live & { base: number; mass: number }) {
-  const [impulse, setImpulse] = useState(String(Number(mass.toPrecision(1))));
-
-  function push(direction: number): void {
-    const [angle, force] = [heading(view, base) + direction, Number(impulse) / PULSE];
-    void bench.push(base, [force * Math.cos(angle), force * Math.sin(angle), 0], PULSE);
+/** For a robot that is served with no controller: the one that it should have, or on a site its policy. */
+function walkerOf({ bench, state: { catalog }, robot: { descriptor, offer } }: Live) {
+  if (descriptor.controller) return undefined;
+  const controller = registered(descriptor, catalog)?.preferredController;
+  if (controller) {
+    const { profileId: robot, scene, task } = descriptor;
+    return { name: controller, start: () => void bench.choose({ robot, scene, task, controller }) };
   }
-
-  return (
-    <section className="push" aria-label="Push">
-      <label>
-        Push with
-        <input type="number" min={0} step="any" value={impulse} onChange={({ target }) => setImpulse(target.value)} />
-        N·s
-      </label>
-      <div className="row">
-        {Object.entries(DIRECTIONS).map(([name, direction]) => (
-          <button key={name} className="grow" onClick={() => push(direction)}>
-            {name}
-          </button>
-        ))}
-      </div>
-    </section>
-  );
+  const policy = offer?.policies[0];
+  return policy ? { name: policy, start: () => void bench.run({ owner: "policy", policy }) } : undefined;
 }

@@ -1,27 +1,32 @@
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState, type CSSProperties } from "react";
+import type { Camera } from "../protocol";
 import { Screen } from "../scene/screen";
 import { Viewport, type Display } from "../scene/viewport";
-import type { State, Workbench } from "../workbench";
+import { Clock, Legend, TaskChip } from "./Chips";
 import { ContactList } from "./ContactList";
-import { figure } from "./text";
+import type { Live, Page } from "./props";
+import { Sticks } from "./Sticks";
 
 const MAX_INSETS = 4;
-const INSET_SIDE = 176; // px, of the longer side
 
 /** The picture, and what floats over it. */
-export function Stage({ bench, state }: { bench: Workbench; state: State }) {
-  const { robot, status, view, pace } = state;
+export function Stage(page: Page) {
+  const { bench, devices, state } = page;
+  const { robot, status, view, halts } = state;
+  const live: Live | undefined = robot && status && view && { ...page, robot, status, view };
   const [viewport, setViewport] = useState<Viewport | "failed">();
   const [display, setDisplay] = useState<Display>({ follow: true, hulls: false, contacts: false, cameras: true });
   const canvas = useRef<HTMLCanvasElement>(null);
   const drawing = viewport === "failed" ? undefined : viewport;
+  const hasHandle = !!robot?.arms.length && bench.mayDrive;
 
   useEffect(() => {
     const screen = Screen.create(canvas.current!);
-    const created = screen && new Viewport(canvas.current!, screen, (...push) => void bench.push(...push));
+    const created =
+      screen && new Viewport(canvas.current!, screen, (...push) => void bench.push(...push), devices.gripper);
     setViewport(created ?? "failed");
     return () => created?.dispose();
-  }, [bench]);
+  }, [bench, devices]);
   useEffect(() => {
     if (!drawing || !robot) return;
     drawing.setWorld(robot.world, robot.descriptor.capabilities.push);
@@ -30,6 +35,8 @@ export function Stage({ bench, state }: { bench: Workbench; state: State }) {
   }, [bench, drawing, robot]);
   useEffect(() => drawing?.setDisplay(display), [drawing, display]);
   useEffect(() => drawing?.setDriving(status?.owner === "manual"), [drawing, status?.owner]);
+  useEffect(() => drawing?.letGo(), [drawing, halts]);
+  useEffect(() => drawing?.redraw(), [drawing, hasHandle]);
 
   const world = drawing && robot?.world;
   const cameras = robot?.descriptor.cameras.slice(0, MAX_INSETS) ?? [];
@@ -45,56 +52,57 @@ export function Stage({ bench, state }: { bench: Workbench; state: State }) {
         ref={canvas}
         tabIndex={0}
         hidden={robot != null && !world}
-        aria-label="The simulation. Arrow keys turn the view; Page Up and Page Down zoom."
+        aria-label="The simulation. Shift and the arrow keys turn the view; Page Up and Page Down zoom."
       />
       {robot && !world && (
         <p className="blank">
           {robot.world ? "This browser has no WebGL 2, so there is no picture." : "This back end has nothing to draw."}
         </p>
       )}
-      {world && (
-        <div className="corner top left">
-          <div className="toggles">
-            {world.model.base != null && toggle("follow", "Follow")}
-            {cameras.length > 0 && toggle("cameras", "Cameras")}
-            {toggle("hulls", "Hulls")}
-            {toggle("contacts", "Contacts")}
-            <button onClick={() => drawing.recentre()}>Recentre</button>
-          </div>
-          {display.contacts && view && <ContactList model={world.model} contacts={view.contacts} />}
-        </div>
-      )}
-      {world && display.cameras && (
-        <div className="corner top right">
-          {cameras.map(({ name, width, height }) => {
-            const scale = INSET_SIDE / Math.max(width, height);
-            const style = { width: Math.round(scale * width), height: Math.round(scale * height) };
-            return (
-              <figure key={name} data-camera={name} style={style}>
-                <figcaption>{name}</figcaption>
-              </figure>
-            );
-          })}
-        </div>
-      )}
-      {view && robot && (
-        <div className="corner bottom">
-          <span className="chip">
-            <b aria-label="Simulated time">{view.observation.simTime.toFixed(1)} s</b>
-            <span aria-label="Real-time factor">
-              {status?.paused ? "paused" : `${pace?.toFixed(2) ?? "–"}× real time`}
-            </span>
-            {robot.descriptor.capabilities.lockstep && <span>lockstep</span>}
-          </span>
-          {view.score && (
-            <span className={view.score.success ? "chip success" : "chip"}>
-              <b>{robot.world?.model.instruction}</b>
-              <span>{view.score.success ? "done" : `reward ${figure(view.score.reward)}`}</span>
-            </span>
+      <div className="overlay">
+        <div className="top">
+          {world && (
+            <div className="toggles">
+              {world.model.base != null && toggle("follow", "Follow")}
+              {cameras.length > 0 && toggle("cameras", "Cameras")}
+              {toggle("hulls", "Hulls")}
+              {toggle("contacts", "Contacts")}
+              <button onClick={() => drawing.recentre(true)}>Recentre</button>
+            </div>
           )}
-          {world && <span className="chip hint">Drag a body to push it, the ground to orbit</span>}
+          {world && !display.contacts && (
+            <p className="hint">
+              {hasHandle
+                ? "Drag the blue ring or knob to move the gripper"
+                : "Drag a body to push it, the ground to orbit"}
+            </p>
+          )}
+          {world && display.contacts && view && <ContactList model={world.model} view={view} />}
         </div>
-      )}
+        {live && <Sticks {...live} />}
+        {live && (
+          <div className="bottom">
+            <Clock {...live} />
+            <TaskChip {...live} />
+            <Legend {...live} />
+          </div>
+        )}
+      </div>
+      {world && display.cameras && cameras.length > 0 && <Insets cameras={cameras} />}
+    </div>
+  );
+}
+
+/** Frames for the viewport to draw into. The style sheet shrinks their column until all of them fit. */
+function Insets({ cameras }: { cameras: Camera[] }) {
+  const tallness = cameras.reduce((sum, { width, height }) => sum + height / width, 0);
+  return (
+    <div className="insets" style={{ "--tallness": tallness, "--count": cameras.length } as CSSProperties}>
+      {cameras.map(({ name, width, height }) => (
+        <figure key={name} data-camera={name} style={{ aspectRatio: width / height }}>
+          <figcaption>{name}</figcaption>
+        </figure>
+      ))}
     </div>
   );
 }

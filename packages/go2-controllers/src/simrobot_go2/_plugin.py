@@ -31,6 +31,7 @@ def simrobot_controllers() -> list[ControllerEntry]:
             "go2",
             lazy("simrobot_go2.controllers.rl:Policy"),
             _HERE / "controllers" / "policy.onnx",
+            preferred=True,
         ),
     ]
 

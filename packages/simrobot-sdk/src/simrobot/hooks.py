@@ -72,6 +72,8 @@ class ControllerEntry(Entry):
     """Takes the keyword options of `make_controller`, such as `policy`."""
     policy: Path | None = None
     """An ONNX file that is the whole controller, which lets the page run it too."""
+    preferred: bool = False
+    """Whether the page opens the robot under this controller."""
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,8 @@ def _compute(runtime: BrowserRuntime, query: StartQuery | ScoreQuery) -> Compute
         if isinstance(query, StartQuery):
             return Computed(id=query.id, result=runtime.start(query))
         state = runtime.score(query.sample)
-        return Computed(id=query.id, result=Score(reward=state.reward, success=state.success))
+        score = Score(instruction=state.instruction, reward=state.reward, success=state.success)
+        return Computed(id=query.id, result=score)
     except ProtocolError as error:
         return Failure(id=query.id, error=ErrorDetail.of(error))
 

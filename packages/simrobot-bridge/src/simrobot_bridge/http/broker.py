@@ -15,6 +15,7 @@ from simrobot.protocol import API, LEASE_HEADER, Action, Camera, Health, LeaseRe
 from simrobot.protocol.wire import validate
 from simrobot_bridge.http.guard import read_message
 from simrobot_bridge.runtime.base import Answer
+from simrobot_bridge.viewer.expert import demonstrate
 
 if TYPE_CHECKING:
     from simrobot_bridge.bridge import Bridge
@@ -80,6 +81,12 @@ async def _reset(bridge: Bridge, request: web.BaseRequest) -> Answer:
 @route("GET", "/task")
 async def _task(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return await bridge.runtime.task()
+
+
+@route("POST", "/expert")
+async def _expert(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    """The page's button. It answers when the expert has finished."""
+    return await demonstrate(bridge.runtime)
 
 
 @route("GET", "/input")

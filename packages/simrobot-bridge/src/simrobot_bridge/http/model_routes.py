@@ -17,7 +17,7 @@ from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, SceneEnt
 from simrobot.importer import receive
 from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
-from simrobot.protocol.view import Catalog, CatalogRobot, CatalogScene, Choice
+from simrobot.protocol.view import Catalog, CatalogRobot, CatalogScene, Choice, Uploaded
 from simrobot.robots import RobotOptions
 from simrobot_bridge.http.broker import route
 from simrobot_bridge.http.guard import TooLargeError, read_message
@@ -33,15 +33,18 @@ _LOADING = asyncio.Lock()
 async def _catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
     """A tab can run only MuJoCo robots, and only controllers that are an ONNX file."""
     plugins, native = registry(), bridge.backend == "native"
-    robots = [
-        CatalogRobot(
-            name=robot.name,
-            summary=robot.summary,
-            tasks=[task.name for _, task in plugins.entries(TaskEntry, robot.name)],
-            controllers=[c.name for _, c in plugins.entries(ControllerEntry, robot.name) if native or c.policy],
+    robots = []
+    for _, robot in [*plugins.entries(ProfileEntry), *(plugins.entries(AdapterEntry) if native else [])]:
+        controllers = [entry for _, entry in plugins.entries(ControllerEntry, robot.name) if native or entry.policy]
+        robots.append(
+            CatalogRobot(
+                name=robot.name,
+                summary=robot.summary,
+                tasks=[task.name for _, task in plugins.entries(TaskEntry, robot.name)],
+                controllers=[entry.name for entry in controllers],
+                preferred_controller=next((entry.name for entry in controllers if entry.preferred), None),
+            )
         )
-        for _, robot in [*plugins.entries(ProfileEntry), *(plugins.entries(AdapterEntry) if native else [])]
-    ]
     scenes = [CatalogScene(name=scene.name, summary=scene.summary) for _, scene in plugins.entries(SceneEntry)]
     return Catalog(robots=sorted(robots, key=lambda robot: robot.name), scenes=scenes)
 
@@ -81,7 +84,7 @@ async def _upload(bridge: Bridge, request: web.BaseRequest) -> Answer:
         with tempfile.TemporaryDirectory(prefix="simrobot-") as folder:
             path = await asyncio.to_thread(receive, data, Path(folder))
             await bridge.load(RobotOptions(str(path), floating=request.query.get("floating") == "true"))
-    return bridge.runtime.describe()
+    return Uploaded(**vars(bridge.runtime.describe()), model=path.name, models=[path.name], warnings=[])
 
 
 @asynccontextmanager

@@ -128,7 +128,7 @@ def _view(runtime: NativeRuntime) -> messages.ViewUpdate | messages.Failure:
     observation, targets = runtime.observe(), runtime.simulation.targets
     if not runtime.robot.physics:
         return messages.ViewUpdate(view=View(observation=observation, targets=targets))
-    from simrobot_bridge.viewer.geometry import view_of
+    from simrobot_bridge.viewer.state import view_of
 
     try:
         return messages.ViewUpdate(view=view_of(runtime.robot.physics, observation, targets))

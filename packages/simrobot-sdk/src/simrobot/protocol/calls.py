@@ -13,7 +13,7 @@ from pydantic import Field
 from simrobot.protocol import Action, Camera, Epoch, LeaseRequest, StepRequest, Values
 from simrobot.protocol.wire import Count, Message, Name
 
-Owner = Literal["manual", "python", "policy", "external"]
+Owner = Literal["manual", "python", "policy", "expert", "external"]
 Grant = Literal["none", "once", "lasting"]
 Vector3 = Annotated[list[Annotated[float, Field(ge=-1e4, le=1e4)]], Field(min_length=3, max_length=3)]
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Literal
 
 from simrobot.profile import Tint
-from simrobot.protocol import Observation, Values
+from simrobot.protocol import Descriptor, Observation, Values
 from simrobot.protocol.wire import Count, Message, Name, Version1
 
-MAX_CONTACTS = 64
+MAX_CONTACT_POINTS = 64
 
 Shape = Literal["plane", "sphere", "capsule", "ellipsoid", "cylinder", "box", "mesh"]
 
@@ -30,16 +30,16 @@ class SceneMesh(Message):
 
 
 class SceneTexture(Message):
-    """8-bit RGBA. On a plane, it comes `repeat` times in each metre."""
+    """8-bit RGBA, top row first. A `cube` has six pictures of this size in a row: +X, -X, +Y, -Y, +Z and -Z."""
 
     width: Count
     height: Count
+    cube: bool
     pixels: Span
-    repeat: list[float]
 
 
 class SceneGeom(Message):
-    """In its body's frame, with MuJoCo's `size`."""
+    """In its body's frame, with MuJoCo's `size`. `emission`, `repeat` and `uniform` are its material's."""
 
     name: str
     body: Count
@@ -50,15 +50,22 @@ class SceneGeom(Message):
     rgba: list[float]
     mesh: Count | None
     texture: Count | None
+    repeat: list[float]
+    uniform: bool
+    emission: float
     visible: bool
     collides: bool
 
 
 class SceneBody(Message):
-    """`mass` is that of the whole tree which the body moves with, in kg: 0 where it is fixed to the world."""
+    """`mass` is that of the whole tree which the body moves with, in kg: 0 where it is fixed to the world.
+
+    An `object` is anything but the robot that can move or be placed. The rest is `scenery`.
+    """
 
     name: str
     mass: float
+    role: Literal["robot", "object", "scenery"]
 
 
 class SceneJoint(Message):
@@ -78,6 +85,49 @@ class SceneCamera(Message):
     fovy: float
 
 
+class SceneLight(Message):
+    """In the world's frame. A lamp has a `pos`, which a sun lacks. `cutoff` is half a spot's cone, in degrees."""
+
+    pos: list[float] | None
+    direction: list[float]
+    rgb: list[float]
+    cutoff: float | None
+
+
+class Lighting(Message):
+    """`ambient` comes from all round and `headlight` from the camera, as red, green and blue. `sky` is a texture."""
+
+    ambient: list[float]
+    headlight: list[float]
+    lights: list[SceneLight]
+    sky: Count | None
+
+
+class ArmJoint(Message):
+    """While its channel is at `zero`, the joint is at `anchor`. It turns or slides by `gain` for each unit more."""
+
+    channel: Name
+    slides: bool
+    anchor: list[float]
+    axis: list[float]
+    zero: float
+    gain: float
+
+
+class SceneArm(Message):
+    """An arm's geometry in the frame of the body `mount`, with each joint at its `zero`.
+
+    `tip` is the grasp point, and `fingers` the direction that they point in. `gripper` is a channel.
+    """
+
+    name: Name
+    mount: Count
+    joints: list[ArmJoint]
+    tip: list[float]
+    fingers: list[float]
+    gripper: Name | None
+
+
 class Scene(Message):
     """On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
 
@@ -93,24 +143,32 @@ class Scene(Message):
     cameras: list[SceneCamera]
     base: Count | None
     tints: list[Tint]
+    lighting: Lighting
+    arms: list[SceneArm]
     instruction: str | None
+    has_expert: bool
 
 
 class Contact(Message):
-    """Two geoms' ids, the point where they touch, and the normal force in N."""
+    """Two geoms that touch, by their ids, and the normal force between them in N."""
 
     geoms: list[int]
-    pos: list[float]
     force: float
 
 
 class Score(Message):
+    """`instruction` is the sentence of this episode."""
+
+    instruction: str
     reward: float
     success: bool
 
 
 class View(Message):
-    """One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo."""
+    """One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
+
+    `contacts` has every pair of geoms that touch. `contactPoints` has the hardest `MAX_CONTACT_POINTS` places.
+    """
 
     observation: Observation
     targets: Values
@@ -120,6 +178,7 @@ class View(Message):
     cam_xmat: list[float] = []
     qpos: list[float] = []
     contacts: list[Contact] = []
+    contact_points: list[float] = []
     score: Score | None = None
 
 
@@ -132,11 +191,22 @@ class Choice(Message):
     controller: Name | None = None
 
 
+class Uploaded(Descriptor):
+    """The robot of an upload. It is the file `model`, one of the zip's `models`; `warnings` are for the person."""
+
+    model: str
+    models: list[str]
+    warnings: list[str]
+
+
 class CatalogRobot(Message):
+    """The page opens the robot under its `preferredController`."""
+
     name: Name
     summary: str
     tasks: list[Name]
     controllers: list[Name]
+    preferred_controller: Name | None = None
 
 
 class CatalogScene(Message):
