@@ -56,7 +56,7 @@ async def demonstrate(runtime: Runtime) -> TaskState:
         start = state.observation.sim_time
         for count in range(1, task.max_steps + 1):
             values = to_values(descriptor.action_channels, targets)
-            action = Action.model_validate(dict(lease, action_seq=count, values=values))
+            action = Action.model_validate(dict(lease, protocol_version=1, action_seq=count, values=values))
             state = await _hold(runtime, action, start + count * PERIOD - state.observation.sim_time)
             if state.success:
                 break
