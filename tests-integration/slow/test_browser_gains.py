@@ -37,3 +37,19 @@ def test_soft_gains_sag_as_far_in_the_tab_as_natively(opening_tab, tmp_path):
             in_tab = list(control.step({}, 500).observation.values.values())
     assert in_tab == pytest.approx(after_a_second(soft), abs=1e-6)
     assert in_tab[2] < after_a_second(write_statue(tmp_path / "default.onnx", None))[2] - 0.02
+
+
+def test_a_policy_opened_on_the_page_has_its_gains_until_it_stops(opening_tab, tmp_path, until):
+    soft = write_statue(tmp_path / "soft.onnx", (25, 1.5))
+    halfway = (after_a_second(soft)[2] + after_a_second(write_statue(tmp_path / "default.onnx", None))[2]) / 2
+    with simrobot.launch("go2", backend="browser") as robot, opening_tab(robot.page_url, size=(900, 560)) as tab:
+
+        def settles(test):
+            since = robot.observe().sim_time
+            until(lambda: (now := robot.observe()).sim_time > since + 1 and test(now.values["base.z"]), 60)
+
+        tab.page.get_by_role("tab", name="Program").click()
+        tab.page.get_by_label("Run an ONNX file").set_input_files(soft)
+        settles(lambda height: height < halfway)
+        tab.press("Stop")
+        settles(lambda height: height > halfway)

@@ -153,6 +153,7 @@ def test_a_recurrent_network_with_several_outputs_keeps_its_memory_until_a_reset
     [
         ("like: nobody", "no preset 'nobody'; after like, write one of go2-rl-gym"),
         ("like: himloco", "make 270 inputs, and its network takes 45"),
+        ("like: himloco\nterms: [{constant: 0, count: 4096}]\nhistory: 256", "the limit is 65536"),
         ("like: robot-lab\noutput: 1", r"outputs have the sizes \[12\]"),
         ("like: robot-lab\nterms: [gravty]", "line 4: terms.0: there is no term 'gravty'"),
         ("like: robot-lab\norder: [FL, FL, RL, RR]", "line 4: order: list the four legs"),

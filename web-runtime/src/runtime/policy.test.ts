@@ -27,14 +27,20 @@ function model(changes: Scenario["metadata"] = {}): Uint8Array {
   return Uint8Array.from([8, 8, ...field(7, Array<number>(300).fill(255)), ...props]);
 }
 
-test.for(shared.scenarios as Scenario[])("$name", (scenario) => {
-  function load() {
-    const header = readHeader(readMetadata(model(scenario.metadata)), shared.profile as Profile, shared.timestep);
-    checkPorts(header, { ...shared.ports, ...scenario.ports });
-    return header;
-  }
-  if (scenario.error) expect(load).toThrow(new Error(scenario.error));
-  else expect(load()).toMatchObject(scenario.expect!);
+function load(scenario: Scenario) {
+  const header = readHeader(readMetadata(model(scenario.metadata)), shared.profile as Profile, shared.timestep);
+  checkPorts(header, { ...shared.ports, ...scenario.ports });
+  return header;
+}
+
+const scenarios = shared.scenarios as Scenario[];
+
+test.for(scenarios.filter(({ error }) => !error))("$name", (scenario) => {
+  expect(load(scenario)).toMatchObject(scenario.expect!);
+});
+
+test.for(scenarios.filter(({ error }) => error))("$name is refused", (scenario) => {
+  expect(() => load(scenario)).toThrow(new Error(scenario.error));
 });
 
 test("what is cut short, or no protobuf, is refused", () => {

@@ -8,6 +8,7 @@ import { example } from "./example";
 import { Helper, ProgramError } from "./helper";
 import { atRest, clamp, toValues, toVector } from "./interpreter";
 import type { Ticket } from "./ownership";
+import type { Gains } from "./physics";
 import { Policy } from "./policy";
 import type { PythonJobs } from "./python.worker";
 import type { Runtime } from "./runtime";
@@ -25,6 +26,8 @@ export interface Library {
 interface Agent {
   /** In steps. */
   period: number;
+  /** The servos' while it drives. Left out or null, they stay the robot's own. */
+  gains?: Gains | null;
   /** Channels may be left out. */
   act(command: Values): Promise<Values>;
 }
@@ -32,6 +35,7 @@ interface Agent {
 interface Run {
   identity?: Ticket;
   cancelled?: boolean;
+  hasGains?: boolean;
   /** Frees the Worker. */
   end?: () => void;
 }
@@ -98,6 +102,7 @@ export class Programs {
   stopped(overdue: boolean): void {
     const { reason } = this.runtime.ownership;
     this.current?.end?.();
+    if (this.current?.hasGains) this.runtime.simulation.physics.setGains(null);
     this.current = undefined;
     if (overdue) {
       this.report(new ProgramError(`The program was stopped, because ${reason}. Is there an endless loop in it?`));
@@ -141,6 +146,7 @@ export class Programs {
     const request = { sessionId: ownership.session, modelEpoch: ownership.epoch, modelFingerprint };
     const identity = (run.identity = ownership.claim(now, owner, request));
     this.current = run;
+    run.hasGains = agent.gains != null;
     let command = toValues(commands, atRest(commands, simulation.measure()));
     let actionSeq = 0;
 
@@ -152,6 +158,7 @@ export class Programs {
         const asked = toVector(channels, { ...toValues(channels, atRest(channels, simulation.targets)), ...given });
         const values = toValues(channels, clamp(channels, asked));
         simulation.apply(runtime.admit(clock(), { ...identity, protocolVersion: 1, actionSeq: ++actionSeq, values }));
+        if (agent.gains) simulation.physics.setGains(agent.gains);
       };
     };
     const fail = (error: Error) => {
@@ -199,6 +206,6 @@ export class Programs {
       memory = next;
       return toValues(descriptor.actionChannels, action);
     }
-    return { period: policy.period, act };
+    return { period: policy.period, gains: policy.gains, act };
   }
 }

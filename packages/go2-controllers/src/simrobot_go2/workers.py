@@ -5,7 +5,9 @@ from __future__ import annotations
 import logging
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -73,8 +75,9 @@ class Workers:
             listening, held = multiprocessing.Pipe(duplex=False)
             self._cleanup.enter_context(listening)
             self._cleanup.enter_context(held)
+            scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="simrobot-"))
             self._pool = loky.ProcessPoolExecutor(
-                self.count, initializer=_end_with_parent, initargs=(listening,), env=_ONE_THREAD
+                self.count, initializer=_end_with_parent, initargs=(listening, scratch), env=_ONE_THREAD
             )
             self._cleanup.callback(self._pool.shutdown, kill_workers=True)
         try:
@@ -90,13 +93,15 @@ class Workers:
         return results
 
 
-def _end_with_parent(listening: Connection) -> None:
+def _end_with_parent(listening: Connection, scratch: str) -> None:
     """In a worker. Only the parent holds the pipe's other end, which the system closes even after SIGKILL."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
+    tempfile.tempdir = scratch  # A job that is cut short cannot remove its own files.
 
     def wait() -> None:
         with suppress(EOFError, OSError):
             listening.recv_bytes()
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
@@ -150,7 +155,9 @@ class _Cluster:
     def _wait_for(self, future: Any) -> Any:
         while True:
             with suppress(TimeoutError):
-                return future.result(timeout=_POLL)
+                future.exception(timeout=_POLL)
+            if future.done():
+                return future.result()
             self._count_workers()
 
     def _count_workers(self) -> None:

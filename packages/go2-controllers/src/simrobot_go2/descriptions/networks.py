@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import os
 import warnings
 import zipfile
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class Described:
     def read(cls, path: Path) -> Described:
         """Read both files. Give it only a path that the user chose, since a TorchScript network is code."""
         description = read_yaml(path, Description)
-        network = path.parent / Path(description.network).expanduser()
+        network = path.parent / os.path.expanduser(description.network)  # noqa: PTH111 (Path's may raise)
         weights = read_network_file(network)
         return cls(description, weights if _is_torch(weights) else _with_outside_weights(weights, network.parent))
 
@@ -123,7 +124,6 @@ class TorchScriptNetwork:
             raise UnsupportedError(
                 "A TorchScript network needs torch; install the Go2 package's extra [torch], or export it to ONNX."
             ) from None
-        torch.set_num_threads(1)  # A policy is too small to gain from threads, and idle ones spin.
         self._torch = torch
         self._described = described
         self._wiring = Wiring(described.description)
@@ -165,7 +165,12 @@ class TorchScriptNetwork:
     def _call(self, inputs: Array) -> tuple[Any, ...]:
         self._used = True
         torch = self._torch
-        # The optimiser would profile each newly loaded module for longer than a trial then runs.
-        with torch.no_grad(), torch.jit.optimized_execution(False):
-            outputs = self._module(torch.from_numpy(inputs.astype(np.float32)[None]))
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # A policy is too small to gain from threads, and idle ones spin.
+        try:
+            # The optimiser would profile each newly loaded module for longer than a trial then runs.
+            with torch.no_grad(), torch.jit.optimized_execution(False):
+                outputs = self._module(torch.from_numpy(inputs.astype(np.float32)[None]))
+        finally:
+            torch.set_num_threads(threads)
         return tuple(outputs) if isinstance(outputs, tuple | list) else (outputs,)

@@ -23,6 +23,7 @@ Call = Callable[[Array, Array], tuple[Array, Array]]
 _QUATERNION = ("base.qw", "base.qx", "base.qy", "base.qz")
 _TWIST = ("x.vel", "y.vel", "theta.vel")
 _DOWN = np.array([0.0, 0.0, -1.0])
+_MAX_INPUTS = 2**16
 _TOUCHING = 1.0  # N on a foot
 
 
@@ -42,6 +43,8 @@ class Wiring:
         term_sizes = [_size(term) for term in description.terms]
         self._frame_size = sum(term_sizes)
         self.input_size = self._frame_size * description.history.length
+        if self.input_size > _MAX_INPUTS:
+            raise ValueError(f"its terms and history make {self.input_size} inputs, and the limit is {_MAX_INPUTS}")
         state_sizes = {
             "started": 1,
             "phases": len(self._clock_periods),
