@@ -1,7 +1,9 @@
 """The entry point. It lives outside `simrobot_lekiwi`, whose import loads Gymnasium to register the environments."""
 
+from functools import partial
 from pathlib import Path
 
+from simrobot.commands import command_entry
 from simrobot.hooks import CommandEntry, ProfileEntry, TaskEntry, hookimpl, lazy
 
 SIMROBOT_HOOK_VERSION = 1
@@ -13,11 +15,28 @@ def simrobot_profiles() -> list[ProfileEntry]:
         ProfileEntry(
             "lekiwi",
             "A three-wheeled omnidirectional base with an SO-100 arm",
-            document=Path(__file__).with_name("simrobot_lekiwi") / "data" / "lekiwi-v1.json",
-            build=lazy("simrobot_lekiwi.model:build"),
-            cad=lazy("simrobot_lekiwi.visuals:swap_in_cad"),
-        )
+            document=Path(__file__).with_name("simrobot_lekiwi") / "data" / "lekiwi-v2.json",
+            build=lazy("simrobot_lekiwi.model:build_robot"),
+            cad=lazy("simrobot_lekiwi.model:swap_in_cad"),
+            scene="floor",
+            vary=lazy("simrobot_lekiwi.model:vary"),
+        ),
+        _so101("so101", "An SO-101 arm on a table"),
+        _so101("bi-so101", "Two SO-101 arms side by side"),
     ]
+
+
+def _so101(name: str, summary: str) -> ProfileEntry:
+    return ProfileEntry(
+        name,
+        summary,
+        document=Path(__file__).with_name("simrobot_so101") / "data" / f"{name}-v1.json",
+        build=partial(lazy("simrobot_so101.model:build"), name),
+        cad=lazy("simrobot_so101.model:swap_in_cad"),
+        scene="tabletop",
+        vary=lazy("simrobot_so101.model:vary"),
+        gives_way=True,  # to users who made their own, as the manual shows
+    )
 
 
 @hookimpl
@@ -35,4 +54,7 @@ def simrobot_tasks() -> list[TaskEntry]:
 
 @hookimpl
 def simrobot_commands() -> list[CommandEntry]:
-    return [CommandEntry("lekiwi", "Tools for the LeKiwi", lazy("simrobot_lekiwi.cli:main"))]
+    return [
+        command_entry("lekiwi", "Tools for the LeKiwi", "simrobot_lekiwi.cli:lekiwi"),
+        command_entry("so101", "Tools for the SO-101", "simrobot_so101.cli:so101"),
+    ]

@@ -1,23 +1,30 @@
-import mujoco
+from functools import cache
+
 import numpy as np
 import pytest
 
 from simrobot.channels import to_values
-from simrobot.mujoco.adapter import MujocoAdapter
-from simrobot.profile import Profile
-from simrobot_lekiwi.model import build
-from simrobot_lekiwi.parameters import PROFILE
+from simrobot.plugins import registry
+from simrobot.profile import Profile, Variant
+from simrobot.robots import compose
+
+# Reaches every angle that it is sent to, so that tests of the geometry need not allow for sag and friction.
+IDEAL_SERVO = {"kp": 1000, "kv": 20, "friction": 0, "armature": 0.028}
 
 
 class Rig:
     """The real model, moved through its action channels only."""
 
-    def __init__(self, furnish=lambda spec: None):
-        spec = build()
+    def __init__(self, furnish=lambda spec: None, robot="lekiwi", **parameters):
+        entry = registry().robot(robot)
+        variant = Variant(format_version=1, extends=robot, parameters=parameters)
+        profile, spec = entry.vary(variant.apply(Profile.load(entry.document)))
+        registry().scene(entry.scene).make().build(spec)
         furnish(spec)
-        self.adapter = MujocoAdapter(Profile.load(PROFILE), spec)
+        self.adapter = compose(profile, spec).physics
         self.model, self.data, self.profile = self.adapter.model, self.adapter.data, self.adapter.profile
         self.ids = [channel.id for channel in self.profile.actions]
+        self._is_tyre = np.array([self.model.geom(i).name.endswith("_tyre") for i in range(self.model.ngeom)])
         self.reset()
 
     def reset(self):
@@ -58,7 +65,7 @@ class Rig:
         ]
 
     def _tyres(self):
-        return self.model.geom_type[self.data.contact.geom[:, 1]] == int(mujoco.mjtGeom.mjGEOM_CAPSULE)
+        return self._is_tyre[self.data.contact.geom].any(axis=1)
 
 
 @pytest.fixture(scope="session")
@@ -67,11 +74,26 @@ def make_rig():
 
 
 @pytest.fixture(scope="session")
-def _shared_rig():
-    return Rig()
+def shared_rig():
+    """Gives a robot at home, which is built only once."""
+
+    @cache
+    def build(robot, ideal):
+        return Rig(robot=robot, servo=IDEAL_SERVO if ideal else {})
+
+    def fresh(robot="lekiwi", ideal=False):
+        rig = build(robot, ideal)
+        rig.reset()
+        return rig
+
+    return fresh
 
 
 @pytest.fixture
-def rig(_shared_rig):
-    _shared_rig.reset()
-    return _shared_rig
+def rig(shared_rig):
+    return shared_rig()
+
+
+@pytest.fixture
+def ideal_rig(shared_rig):
+    return shared_rig(ideal=True)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import mujoco
 import numpy as np
 import pytest
@@ -34,6 +36,7 @@ def test_odometry_comes_from_the_measured_wheel_speeds(rig):
 
 
 def test_it_stands_for_30_seconds(rig):
+    rig.run(1)  # The arm sinks onto its servos.
     start = rig.data.qpos.copy()
     rig.adapter.step(round(30 / rig.model.opt.timestep))
     assert np.linalg.norm(rig.data.qpos[:3] - start[:3]) < 0.001
@@ -41,9 +44,88 @@ def test_it_stands_for_30_seconds(rig):
     assert rig.touching() == []
 
 
+def replace_floor(kind):
+    """Puts the robot on another kind of geom, whose top is level at z = 0."""
+
+    def furnish(spec):
+        spec.delete(spec.geom("floor"))
+        ground = spec.worldbody.add_geom(name="ground", type=getattr(mujoco.mjtGeom, f"mjGEOM_{kind.upper()}"))
+        ground.pos[2] = -0.1
+        if kind == "box":
+            ground.size = [2, 2, 0.1]
+        elif kind == "mesh":
+            spec.add_mesh(name="slab", uservert=np.ravel(list(product([-2, 2], [-2, 2], [-0.1, 0.1]))))
+            ground.meshname = "slab"
+        else:
+            heights = np.ones((41, 41))
+            heights[0, 0] = 0  # MuJoCo scales the heights to span 0 to 1.
+            spec.add_hfield(name="field", size=[2, 2, 0.1, 0.1], nrow=41, ncol=41, userdata=heights.ravel())
+            ground.hfieldname = "field"
+
+    return furnish
+
+
+@pytest.fixture(scope="module", params=["plane", "box", "mesh", "hfield"])
+def _grounded_rig(request, make_rig):
+    return make_rig() if request.param == "plane" else make_rig(replace_floor(request.param))
+
+
+@pytest.fixture
+def any_ground(_grounded_rig):
+    _grounded_rig.reset()
+    return _grounded_rig
+
+
+def add_slab(spec, start, height):
+    """A box on the floor ahead, 0.6 m long."""
+    box = mujoco.mjtGeom.mjGEOM_BOX
+    spec.worldbody.add_geom(name="slab", type=box, size=[0.3, 1, height / 2], pos=[start + 0.3, 0, height / 2])
+
+
+def drive(rig, seconds, speed):
+    """Drive forward, and return the distance by odometry."""
+    speeds = []
+    rig.run(seconds, {"x.vel": speed}, watch=lambda: speeds.append(rig["x.vel"]))
+    return sum(speeds) * rig.model.opt.timestep
+
+
+@pytest.mark.parametrize("speed", [0.1, 0.25])
+def test_it_crosses_a_6_mm_rug_within_five_percent_of_its_odometry(make_rig, speed):
+    rig = make_rig(lambda spec: add_slab(spec, start=0.2, height=0.006))
+    counted = drive(rig, 1.1 / speed, speed)
+    assert rig["base.x"] > 1
+    assert np.hypot(rig["base.x"] - counted, rig["base.y"]) < 0.05 * counted
+
+
+def test_it_climbs_eight_degrees_and_stays_where_it_stops(make_rig):
+    slope = np.radians(8)
+
+    def add_ramp(spec):
+        quat = [np.cos(slope / 2), 0, -np.sin(slope / 2), 0]
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=[2, 1, 1e-3], pos=[0.2, 0, -1e-3], quat=quat)
+
+    rig = make_rig(add_ramp)
+    counted = drive(rig, 5, 0.2)
+    assert rig["base.x"] == pytest.approx(counted, rel=0.05)
+    assert rig["base.z"] == pytest.approx(0.0508 + (rig["base.x"] - 0.2) * np.tan(slope), abs=0.003)
+    drive(rig, 1, 0)
+    parked = rig["base.x"]
+    drive(rig, 2, 0)
+    assert rig["base.x"] == pytest.approx(parked, abs=0.001)
+
+
+@pytest.mark.parametrize("speed", [0.1, 0.5])
+def test_a_4_cm_step_stops_it(make_rig, speed):
+    rig = make_rig(lambda spec: add_slab(spec, start=0.25, height=0.04))
+    assert drive(rig, 4, speed) > 0.3
+    assert rig["base.x"] < 0.15
+    assert rig["base.z"] < 0.055
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(("along", "across"), ["xy", "yx"])
-def test_two_seconds_at_a_tenth_of_a_metre_a_second(rig, along, across, sign):
+def test_two_seconds_at_a_tenth_of_a_metre_a_second(any_ground, along, across, sign):
+    rig = any_ground
     rig.run(2, {f"{along}.vel": 0.1 * sign})
     assert 0.19 <= sign * rig[f"base.{along}"] <= 0.21
     assert abs(rig[f"base.{across}"]) < 0.002
@@ -53,7 +135,8 @@ def test_two_seconds_at_a_tenth_of_a_metre_a_second(rig, along, across, sign):
 @pytest.mark.parametrize(
     "velocity", [(0.25, 0, 0), (0, 0.2, 0), (0, 0, 1.5), (0.1, 0.1, 0), (0.1, -0.1, 0), (0.08, 0.05, 0.6), (0.01, 0, 0)]
 )
-def test_steady_speed_is_within_five_percent(rig, velocity, sign):
+def test_steady_speed_is_within_five_percent(any_ground, velocity, sign):
+    rig = any_ground
     velocity = sign * np.array(velocity)
     rig.run(0.8, dict(zip(BASE, velocity, strict=True)))
     expected = pytest.approx(velocity, rel=0.05, abs=0.01 * np.abs(velocity).max() if 0 in velocity else 0)
@@ -66,8 +149,7 @@ def test_steady_speed_is_within_five_percent(rig, velocity, sign):
 
 def test_only_the_friction_of_the_wheels_moves_it(make_rig):
     def polish(spec):
-        for pair in spec.pairs:
-            pair.friction[:2] = 1e-4
+        spec.geom("floor").friction[0] = 1e-8
 
     rig = make_rig(polish)
     rig.run(1, {"x.vel": 0.1})

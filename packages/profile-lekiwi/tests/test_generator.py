@@ -1,4 +1,3 @@
-import coacd
 import numpy as np
 import pytest
 import trimesh
@@ -6,17 +5,17 @@ from scipy.spatial import ConvexHull
 
 from simrobot._cli.main import main
 from simrobot.errors import SimRobotError
-from simrobot_lekiwi import generated, solids
-from simrobot_lekiwi.generator import cli, decompose
-from simrobot_lekiwi.generator.collisions import finish_hulls
+from simrobot_lekiwi import solids
+from simrobot_lekiwi.generator import cli
+from simrobot_lekiwi.generator.collisions import finish_hulls, make_hulls
 from simrobot_lekiwi.generator.hulls import Union, simplify
 from simrobot_lekiwi.generator.merge import merge
 from simrobot_lekiwi.generator.pairs import Bearing, reachable_pairs
 from simrobot_lekiwi.generator.surface import outer_surface
 from simrobot_lekiwi.generator.urdf import read_urdf
-from simrobot_lekiwi.parameters import load
+from simrobot_lekiwi.parameters import FILES
 
-RECIPE = load()[1].collisions
+RECIPE = FILES.recipe().collisions
 Z = np.array([0.0, 0, 1])
 
 
@@ -106,27 +105,16 @@ def test_a_bad_scale_is_refused(scale):
         f'<robot><link name="a"><visual><geometry><mesh filename="a.stl" scale="{scale}"/></geometry></visual></link>'
     )
     with pytest.raises(SimRobotError, match=r"scales a\.stl"):
-        read_urdf(f"{urdf}</robot>".encode(), 0.001)
+        read_urdf(f"{urdf}</robot>".encode(), 0.001, np.eye(4))
 
 
-def test_the_cache_is_keyed_by_source_scale_parameters_and_tool_version(tmp_path, monkeypatch):
-    runs, run = [], coacd.run_coacd
-    monkeypatch.setattr(coacd, "run_coacd", lambda *args, **kwargs: runs.append(1) or run(*args, **kwargs))
-    mesh = box([0, 0, 0], [10, 20, 30])
-
-    def volume(sha256="a", scale=0.001, **change):
-        (hull,) = decompose.decompose(mesh, sha256, scale, RECIPE.coacd | change, tmp_path)
-        return ConvexHull(hull).volume
-
-    assert volume() == volume() == pytest.approx(6e-6)
-    assert len(runs) == 1
-    next(tmp_path.iterdir()).write_text("[[")
-    with pytest.raises(SimRobotError, match=r"damaged.*delete it"):
-        volume()
-    volume(sha256="b"), volume(scale=0.01), volume(seed=1)
-    monkeypatch.setattr(decompose, "version", lambda name: "99")
-    volume()
-    assert len(runs) == 5
+@pytest.mark.parametrize("holed", [False, True])
+def test_a_closed_or_holed_mesh_becomes_hulls_that_are_kept_in_the_given_cache(tmp_path, holed):
+    mesh = box([0, 0, 0], [10, 20, 30]).subdivide().subdivide()
+    mesh.update_faces(np.arange(len(mesh.faces)) >= holed)
+    hulls = make_hulls(FILES.links().parts[0], mesh, RECIPE, tmp_path)
+    assert Union(hulls).outside(mesh.vertices).max() < RECIPE.coverage
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.parametrize("command", ["measure", "collisions"])
@@ -134,13 +122,13 @@ def test_the_cache_is_keyed_by_source_scale_parameters_and_tool_version(tmp_path
 def test_missing_or_changed_sources_are_refused_and_nothing_is_written(tmp_path, capsys, command, fault):
     if fault == "has changed":
         (tmp_path / "LeKiwi.urdf").write_text("<robot/>")
-    before = generated.LINKS.stat(), generated.COLLISIONS.stat()
+    before = [FILES.path(part).stat().st_mtime_ns for part in ("links", "collisions")]
     assert main(["lekiwi", command, "--source", str(tmp_path)]) == 1
     assert f"LeKiwi.urdf {fault}" in capsys.readouterr().err
-    assert [s.st_mtime_ns for s in before] == [p.stat().st_mtime_ns for p in (generated.LINKS, generated.COLLISIONS)]
+    assert before == [FILES.path(part).stat().st_mtime_ns for part in ("links", "collisions")]
 
 
 def test_without_the_extra_the_command_names_it(monkeypatch, capsys):
-    monkeypatch.setattr(cli, "find_spec", lambda name: name != "coacd")
+    monkeypatch.setattr(cli, "find_spec", lambda name: name != "manifold3d")
     assert main(["lekiwi", "collisions"]) == 1
-    assert "needs coacd; install this package's extra [collisions]" in capsys.readouterr().err
+    assert "needs manifold3d; install this package's extra [collisions]" in capsys.readouterr().err

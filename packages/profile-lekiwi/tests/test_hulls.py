@@ -178,6 +178,7 @@ def test_the_hulls_stay_within_four_millimetres_of_the_meshes(arm):
 
 @pytest.mark.parametrize(("ratio", "millimetres"), [(0, 1.47), (0.5, 41.10), (1, 64.88)])
 def test_finger_gaps_match_the_cad_with_no_false_contact(arm, ratio, millimetres):
+    """The ratios are of the specification's 1.08 rad."""
     arm.pose([0, 0, 0, 0, 0, -0.18 + 1.08 * ratio])
     # The fingers are what lies over 70 mm from the wrist while they are closed; nearer in is the hinge.
     forward, hinge = np.array([1.0, 0, 0]), arm.data.joint("arm_gripper")

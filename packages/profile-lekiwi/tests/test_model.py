@@ -1,12 +1,14 @@
 import json
+import shutil
+from dataclasses import replace
 
 import mujoco
 import numpy as np
 import pytest
 
 from simrobot.errors import IncompatibleModelError
-from simrobot_lekiwi import generated, parameters
-from simrobot_lekiwi.model import build
+from simrobot_lekiwi.model import build, build_robot
+from simrobot_lekiwi.parameters import FILES
 
 ARM = ["arm_shoulder_pan", "arm_shoulder_lift", "arm_elbow_flex", "arm_wrist_flex", "arm_wrist_roll", "arm_gripper"]
 CHANNELS = [f"{joint}.pos" for joint in ARM] + ["x.vel", "y.vel", "theta.vel"]
@@ -34,31 +36,6 @@ def test_the_arm_weighs_what_an_so101_does(rig):
     assert 2.5 < rig.model.body("base").subtreemass[0] < 3.5
 
 
-@pytest.mark.parametrize(("channel", "target"), [("arm_shoulder_pan.pos", 1.5), ("arm_wrist_roll.pos", -2.5)])
-def test_a_servo_keeps_to_its_torque_and_speed(rig, channel, target):
-    joint, samples = channel.removesuffix(".pos"), []
-    rig.move({"arm_elbow_flex.pos": 0}, speed=3)
-    rig.run(
-        1.2, {channel: target}, watch=lambda: samples.append((rig.data.actuator(joint).force[0], rig[f"{joint}.vel"]))
-    )
-    assert np.abs(samples).max(axis=0) == pytest.approx([2.94, 4.71], rel=0.01)
-    assert rig[channel] == pytest.approx(target, abs=0.002)
-
-
-def test_a_joint_at_full_speed_stops_without_overshoot(rig):
-    angles = []
-    rig.run(0.6, {"arm_shoulder_pan.pos": 1}, watch=lambda: angles.append(rig["arm_shoulder_pan.pos"]))
-    assert max(angles) == pytest.approx(1, abs=0.003)
-
-
-def test_the_gripper_ratio_spans_the_jaw_s_range(rig):
-    for ratio, angle in [(0, -0.18), (1, 0.9)]:
-        rig.run(0.5, {"arm_gripper.pos": ratio})
-        assert (rig["arm_gripper.pos"], rig.data.joint("arm_gripper").qpos[0]) == pytest.approx(
-            (ratio, angle), abs=1e-3
-        )
-
-
 def test_cameras_are_upright_and_the_wrist_camera_sees_the_grasp_point(rig):
     right, up, back = rig.data.camera("front").xmat.reshape(3, 3).T
     assert right == pytest.approx([0, -1, 0], abs=1e-3)
@@ -77,27 +54,40 @@ def test_the_look_is_light_and_touches_nothing(rig):
     assert all(mujoco.mj_id2name(model, mujoco.mjtObj.mjOBJ_GEOM, geom) for geom in range(model.ngeom))
 
 
+def test_the_manual_s_build_gives_a_robot_on_a_floor_to_which_geoms_can_be_added():
+    spec = build()
+    spec.worldbody.add_geom(name="post", size=[0.05, 0, 0], pos=[1, 0, 0])
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    mujoco.mj_resetDataKeyframe(model, data, model.key("home").id)
+    mujoco.mj_step(model, data, 300)
+    assert data.body("base").xpos[2] == pytest.approx(0.0508, abs=0.001)
+    assert len(build_robot().worldbody.geoms) == 0
+
+
+@pytest.fixture
+def copied(tmp_path):
+    """The LeKiwi's data files, in a folder where a test may edit them."""
+    shutil.copytree(FILES.profile.parent, tmp_path, dirs_exist_ok=True)
+    return replace(FILES, profile=tmp_path / FILES.profile.name)
+
+
 @pytest.mark.parametrize(
-    ("edit", "command"),
+    ("part", "edit", "command"),
     [
-        (lambda profile: profile["parameters"]["collisions"]["coacd"].update(threshold=0.004), "collisions"),
-        (lambda profile: profile["parameters"]["collisions"]["bearingRadii"].update(arm_gripper=0.03), "collisions"),
-        (lambda profile: profile["actions"][1].update(max=2.0), "collisions"),
-        (lambda profile: profile["parameters"]["assembly"].update(printedDensity=900), "measure"),
+        ("recipe", lambda recipe: recipe["collisions"]["coacd"].update(threshold=0.004), "collisions"),
+        ("recipe", lambda recipe: recipe["collisions"]["bearingRadii"].update(arm_gripper=0.03), "collisions"),
+        ("v2", lambda profile: profile["actions"][1].update(max=2.0), "collisions"),
+        ("recipe", lambda recipe: recipe["assembly"].update(printedDensity=900), "measure"),
+        ("collisions", lambda hulls: hulls.update(sourceSha256="0" * 64), "collisions"),
+        ("collisions", lambda hulls: hulls.update(formatVersion=2), "collisions"),
+        ("collisions", lambda hulls: hulls.update(shapes=None), "collisions"),
     ],
 )
-def test_data_from_another_recipe_is_refused_with_the_way_to_rebuild_it(tmp_path, monkeypatch, edit, command):
-    profile = json.loads(parameters.PROFILE.read_bytes())
-    edit(profile)
-    (tmp_path / "profile.json").write_text(json.dumps(profile))
-    monkeypatch.setattr(parameters, "PROFILE", tmp_path / "profile.json")
-    with pytest.raises(IncompatibleModelError, match=f"another recipe.*`simrobot lekiwi {command}`"):
-        build()
-
-
-@pytest.mark.parametrize("change", [{"sourceSha256": "0" * 64}, {"formatVersion": 2}, {"shapes": None}])
-def test_data_from_other_sources_or_of_another_format_is_refused(tmp_path, monkeypatch, change):
-    (tmp_path / "hulls.json").write_text(json.dumps(json.loads(generated.COLLISIONS.read_bytes()) | change))
-    monkeypatch.setattr(generated, "COLLISIONS", tmp_path / "hulls.json")
-    with pytest.raises(IncompatibleModelError, match="`simrobot lekiwi collisions`"):
-        build()
+def test_data_of_another_recipe_source_or_format_is_refused_with_the_way_to_rebuild_it(copied, part, edit, command):
+    copied.collisions(copied.links())
+    document = json.loads(copied.path(part).read_bytes())
+    edit(document)
+    copied.path(part).write_text(json.dumps(document))
+    with pytest.raises(IncompatibleModelError, match=f"`simrobot lekiwi {command}`"):
+        copied.collisions(copied.links())

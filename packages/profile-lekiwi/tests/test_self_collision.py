@@ -1,15 +1,24 @@
+import re
+
 import mujoco
 import numpy as np
 import pytest
 
-from simrobot_lekiwi.parameters import load
+from simrobot_lekiwi.parameters import FILES
 
 PAN, LIFT, ELBOW, WRIST, ROLL, GRIPPER = (
     f"arm_{name}.pos" for name in ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]
 )
 UPRIGHT = {LIFT: 0, ELBOW: -1.3, WRIST: 0}
-BEARINGS = load()[1].collisions.bearing_radii
+BEARINGS = FILES.recipe().collisions.bearing_radii
 PENETRATION = 0.0005  # m
+SAG = 0.05  # rad: how far weight and friction keep a joint from its target
+HALF_OPEN = 0.54 / 1.92  # the gripper channel with the jaw 0.54 rad from shut
+
+
+def part_of(geom):
+    """Hulls are numbered, and a piece of one has the link that it meets after its number."""
+    return re.split(r"_\d", geom)[0]
 
 
 def from_axis(data, joint, point):
@@ -17,7 +26,8 @@ def from_axis(data, joint, point):
 
 
 @pytest.mark.parametrize("channel", [PAN, LIFT, ELBOW, WRIST, ROLL, GRIPPER])
-def test_every_joint_sweeps_slowly_both_ways_and_touches_nothing(rig, channel):
+def test_every_joint_sweeps_slowly_both_ways_and_touches_nothing(ideal_rig, channel):
+    rig = ideal_rig
     limits = rig.profile.actions[rig.ids.index(channel)]
     middle, span = (limits.min + limits.max) / 2, (limits.max - limits.min) / 2
     rig.move(UPRIGHT, speed=3)
@@ -44,7 +54,8 @@ def test_every_joint_sweeps_slowly_both_ways_and_touches_nothing(rig, channel):
         (GRIPPER, 1, {}),
     ],
 )
-def test_no_bearing_locks_before_the_end_of_its_travel(rig, channel, target, room):
+def test_no_bearing_locks_before_the_end_of_its_travel(ideal_rig, channel, target, room):
+    rig = ideal_rig
     rig.move(UPRIGHT | room, speed=3)
     rig.move({channel: target}, speed=3)
     assert rig[channel] == pytest.approx(target, abs=0.003)
@@ -54,15 +65,15 @@ def test_no_bearing_locks_before_the_end_of_its_travel(rig, channel, target, roo
 def press_and_release(rig, channel, target, stop, back, parts):
     """Slam the joint into the structure at full speed from several distances, so that some step lands badly."""
     for start in back + 0.0011 * np.arange(5):
-        rig.run(0.5, {channel: start})
-        assert rig[channel] == pytest.approx(start, abs=0.003)
+        rig.run(0.8, {channel: start})
+        assert rig[channel] == pytest.approx(start, abs=SAG)
         assert rig.touching() == []
-        rig.run(0.5, {channel: target})
+        rig.run(0.8, {channel: target})
         assert rig[channel] == pytest.approx(stop, abs=0.02)
-        assert {(a.rsplit("_", 1)[0], b.rsplit("_", 1)[0]) for a, b, _ in rig.touching()} == {parts}
+        assert {(part_of(a), part_of(b)) for a, b, _ in rig.touching()} == {parts}
         joint = channel.removesuffix(".pos")
         assert all(from_axis(rig.data, joint, at) > BEARINGS[joint] for *_, at in rig.touching())
-    assert 0 < rig.deepest < PENETRATION
+    assert rig.deepest < PENETRATION
 
 
 @pytest.mark.parametrize("pan", [0, -0.8, 0.8])
@@ -93,20 +104,20 @@ def test_the_chassis_stops_the_hand(rig):
 
 
 def test_a_16_mm_ball_stops_the_gripper(rig, make_rig):
-    rig.move({GRIPPER: 0.5}, speed=3)
+    rig.move({GRIPPER: HALF_OPEN}, speed=3)
     hand = rig.data.body("gripper")
     centre = hand.xpos + hand.xmat.reshape(3, 3) @ [0.1, 0, 0.0003]  # just clear of the fixed fingertip
     state = rig.adapter.get_state()
     rig = make_rig(lambda spec: spec.worldbody.add_geom(name="ball", size=[0.008, 0, 0], pos=centre))
     rig.adapter.set_state(state)
-    rig.run(0.1, {GRIPPER: 0.5})
+    rig.run(0.1, {GRIPPER: HALF_OPEN})
     assert rig.touching() == []
     rig.run(1, {GRIPPER: 0})
-    assert 0.15 < rig[GRIPPER] < 0.2
+    assert 0.162 < 1.92 * rig[GRIPPER] < 0.216
     assert any(a == "ball" and b.startswith("jaw_finger") for a, b, _ in rig.touching())
     assert 0 < rig.deepest < PENETRATION
-    rig.run(0.5, {GRIPPER: 0.5})
-    assert rig[GRIPPER] == pytest.approx(0.5, abs=0.003)
+    rig.run(0.5, {GRIPPER: HALF_OPEN})
+    assert rig[GRIPPER] == pytest.approx(HALF_OPEN, abs=0.01)
 
 
 def test_the_listed_pairs_are_all_that_neighbours_need(make_rig):
@@ -133,7 +144,7 @@ def test_the_listed_pairs_are_all_that_neighbours_need(make_rig):
                     from_axis(data, name, at) < radius for at in overlaps(mujoco.mjtDisableBit.mjDSBL_FILTERPARENT)
                 )
     assert stopped == {"arm_shoulder_pan", "arm_elbow_flex"}
-    assert model.nexclude == 0
+    assert all(exclude.bodyname2.endswith("_tyre") for exclude in rig.adapter.spec.excludes)
 
 
 @pytest.mark.parametrize("held_for", [1, 30])

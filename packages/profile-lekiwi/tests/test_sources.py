@@ -7,8 +7,8 @@ import platformdirs
 import pytest
 
 from simrobot.errors import SimRobotError
-from simrobot_lekiwi import generated, sources
-from simrobot_lekiwi.generated import Source
+from simrobot_lekiwi.arm import sources
+from simrobot_lekiwi.arm.files import RobotFiles, Source
 
 NAME, CONTENT = "meshes/part.stl", b"solid part"
 
@@ -19,7 +19,7 @@ def served(tmp_path, monkeypatch):
     source = Source(
         format_version=1, repository="o/r", revision="abc", sha256={NAME: hashlib.sha256(CONTENT).hexdigest()}
     )
-    (tmp_path / "source.json").write_text(source.model_dump_json())
+    (tmp_path / "lekiwi-source.json").write_text(source.model_dump_json())
     file = tmp_path / "site/o/r/abc/URDF" / NAME
     file.parent.mkdir(parents=True)
     file.write_bytes(CONTENT)
@@ -28,7 +28,6 @@ def served(tmp_path, monkeypatch):
         url = sources.URL.replace("https://raw.githubusercontent.com", f"http://127.0.0.1:{server.server_port}")
         assert url.startswith("http://127.0.0.1")
         monkeypatch.setattr(sources, "URL", url)
-        monkeypatch.setattr(generated, "SOURCE", tmp_path / "source.json")
         monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("SIMROBOT_ASSETS", raising=False)
@@ -36,31 +35,37 @@ def served(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_file_is_downloaded_once(served):
-    assert sources.fetch([NAME]) == {NAME: CONTENT}
+@pytest.fixture
+def fetch(tmp_path):
+    robot = RobotFiles("lekiwi", tmp_path / "profile.json", source_folder="URDF", assets_folder="lekiwi/URDF")
+    return lambda: sources.fetch(robot, [NAME])
+
+
+def test_a_file_is_downloaded_once(fetch, served):
+    assert fetch() == {NAME: CONTENT}
     served.unlink()
-    assert sources.fetch([NAME]) == {NAME: CONTENT}
+    assert fetch() == {NAME: CONTENT}
 
 
-def test_a_damaged_copy_is_downloaded_again(served, tmp_path):
-    sources.fetch([NAME])
+def test_a_damaged_copy_is_downloaded_again(fetch, served, tmp_path):
+    fetch()
     next((tmp_path / "cache").rglob("*.stl")).write_bytes(b"damaged")
-    assert sources.fetch([NAME]) == {NAME: CONTENT}
+    assert fetch() == {NAME: CONTENT}
 
 
 @pytest.mark.parametrize("fault", [lambda file: file.unlink(), lambda file: file.write_bytes(b"other")])
-def test_a_failed_or_wrong_download_is_not_kept_and_names_the_offline_way(served, tmp_path, fault):
-    fault(served)
+def test_a_failed_or_wrong_download_is_not_kept_and_names_the_offline_way(fetch, served, tmp_path, fault):
+    fault(fetch, served)
     with pytest.raises(SimRobotError, match="SIMROBOT_ASSETS"):
-        sources.fetch([NAME])
+        fetch()
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
-def test_the_assets_folder_is_used_instead_and_never_replaced_by_a_download(served, tmp_path, monkeypatch):
+def test_the_assets_folder_is_used_instead_and_never_replaced_by_a_download(fetch, served, tmp_path, monkeypatch):
     monkeypatch.setenv("SIMROBOT_ASSETS", str(tmp_path / "assets"))
     with pytest.raises(SimRobotError, match=r"part\.stl is missing"):
-        sources.fetch([NAME])
+        fetch()
     (tmp_path / "assets").mkdir()
     (tmp_path / "site/o/r/abc").rename(tmp_path / "assets/lekiwi")
-    assert sources.fetch([NAME]) == {NAME: CONTENT}
+    assert fetch() == {NAME: CONTENT}
     assert not (tmp_path / "cache").exists()

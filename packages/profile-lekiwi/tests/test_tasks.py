@@ -15,6 +15,7 @@ from gymnasium.utils.env_checker import check_env
 from simrobot._cli.main import main
 from simrobot.mujoco.env import TaskEnv
 from simrobot_lekiwi import ENV_IDS
+from simrobot_lekiwi.tasks import rollout
 from simrobot_lekiwi.tasks.cube import BIN, CUBE, CUBE_HALF, GRIPPER, IN_BIN
 from simrobot_lekiwi.tasks.kinematics import arm
 from simrobot_lekiwi.tasks.rollout import run_episode
@@ -202,5 +203,20 @@ def test_the_command_keeps_an_existing_file(tmp_path, capsys):
 
 @pytest.mark.parametrize("flags", ["--episodes 0", "--seed -1", f"--seed {2**53}", "--task fly", "--json a --video a"])
 def test_the_command_refuses_bad_flags(flags):
-    with pytest.raises(SystemExit, match="2"):
-        main(["lekiwi", "expert", *flags.split()])
+    assert main(["lekiwi", "expert", *flags.split()]) == 2
+
+
+@pytest.mark.parametrize("flag", ["--json", "--video"])
+def test_the_command_checks_its_outputs_before_any_episode(tmp_path, capsys, monkeypatch, flag):
+    monkeypatch.setattr(rollout, "run_episode", lambda *args: pytest.fail("An episode ran."))
+    assert main(["lekiwi", "expert", flag, str(tmp_path / "missing" / "out.mp4")]) == 1
+    assert "missing" in capsys.readouterr().err
+
+
+def test_the_result_is_printed_though_its_file_can_no_longer_be_written(tmp_path, capsys, monkeypatch):
+    (folder := tmp_path / "gone").mkdir()
+    monkeypatch.setattr(rollout, "run_episode", lambda *args: folder.rmdir() or run_episode(*args))
+    assert main(["lekiwi", "expert", "--task", "reach", "--json", str(folder / "out.json")]) == 1
+    printed = capsys.readouterr().err
+    assert "1 of 1 episodes succeeded" in printed
+    assert "out.json" in printed

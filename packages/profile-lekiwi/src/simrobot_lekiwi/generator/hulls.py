@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
-from simrobot_lekiwi.generated import UNIT
+from simrobot_lekiwi.arm.generated import UNIT
 from simrobot_lekiwi.generator.urdf import Array
 
 MIN_THICKNESS = 2e-5  # m: a flatter hull has no inside once its vertices are rounded

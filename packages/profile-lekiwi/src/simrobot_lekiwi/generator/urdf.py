@@ -1,9 +1,11 @@
-"""The URDF as a flat list of parts, posed as the CAD has them."""
+"""Reads a URDF as a flat list of links, posed as it has them with every joint at zero."""
 
+import io
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import numpy as np
+import trimesh
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
@@ -13,17 +15,18 @@ Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class CadPart:
-    """One URDF link. Poses are 4×4; all is in the root link's frame, turned so that X is forward."""
+class CadLink:
+    """One URDF link. Poses are 4×4, and everything is in the frame that the root link was put in."""
 
     name: str
     ancestors: tuple[str, ...]
     """From the root down to this link itself."""
+    joint: str | None
     origin: Array
     axis: Array | None
     """Of the joint above it, unless that is fixed."""
-    file: str
-    mesh_pose: Array
+    meshes: list[tuple[str, Array]]
+    """Each visual mesh's file and pose."""
     mass: float
     com: Array
     inertia: Array
@@ -31,35 +34,37 @@ class CadPart:
 
 def rigid(rotation: Rotation, translation: Array) -> Array:
     pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = rotation.as_matrix(), translation
+    pose[:3, :3] = rotation.as_matrix()
+    pose[:3, 3] = translation
     return pose
 
 
-def read_urdf(text: bytes, scale: float) -> list[CadPart]:
+def load_mesh(stl: bytes, scale: float) -> trimesh.Trimesh:
+    mesh = trimesh.load_mesh(io.BytesIO(stl), file_type="stl")
+    return trimesh.Trimesh(mesh.vertices * scale, mesh.faces, process=False)
+
+
+def read_urdf(text: bytes, scale: float, root_pose: Array) -> list[CadLink]:
     """Parents come before their children. Every mesh must have the uniform `scale`."""
     robot = ElementTree.fromstring(text)
     links = {link.attrib["name"]: link for link in robot.findall("link")}
     joints = {_find(joint, "child").attrib["link"]: joint for joint in robot.findall("joint")}
 
-    def descend(name: str, ancestors: tuple[str, ...], pose: Array, axis: Array | None) -> list[CadPart]:
-        link, ancestors = links[name], (*ancestors, name)
-        mesh = _find(link, "visual/geometry/mesh").attrib
-        if _numbers(mesh["scale"]).tolist() != [scale] * 3:
-            raise SimRobotError(
-                f"The URDF scales {mesh['filename']} by {mesh['scale']} and the profile by {scale:g}; "
-                "set parameters.assembly.scale to the URDF's."
-            )
+    def descend(name: str, ancestors: tuple[str, ...], pose: Array, axis: Array | None) -> list[CadLink]:
+        link = links[name]
+        ancestors = (*ancestors, name)
+        meshes = [(_mesh_file(visual, scale), pose @ _origin(visual)) for visual in link.findall("visual")]
         inertial = pose @ _origin(_find(link, "inertial"))
         moments = _find(link, "inertial/inertia").attrib
         inertia = np.array([[float(moments["i" + "".join(sorted(a + b))]) for a in "xyz"] for b in "xyz"])
-        parts = [
-            CadPart(
+        found = [
+            CadLink(
                 name=name,
                 ancestors=ancestors,
+                joint=joints[name].attrib["name"] if name in joints else None,
                 origin=pose[:3, 3],
                 axis=axis,
-                file=mesh["filename"],
-                mesh_pose=pose @ _origin(_find(link, "visual")),
+                meshes=meshes,
                 mass=float(_find(link, "inertial/mass").attrib["value"]),
                 com=inertial[:3, 3],
                 inertia=inertial[:3, :3] @ inertia @ inertial[:3, :3].T,
@@ -70,12 +75,21 @@ def read_urdf(text: bytes, scale: float) -> list[CadPart]:
                 below = pose @ _origin(joint)
                 fixed = joint.attrib["type"] == "fixed"
                 turns = None if fixed else below[:3, :3] @ _numbers(_find(joint, "axis").attrib["xyz"])
-                parts += descend(child, ancestors, below, turns)
-        return parts
+                found += descend(child, ancestors, below, turns)
+        return found
 
     (root,) = links.keys() - joints.keys()
-    # The CAD's forward is +Y.
-    return descend(root, (), rigid(Rotation.from_euler("z", -np.pi / 2), np.zeros(3)), None)
+    return descend(root, (), root_pose, None)
+
+
+def _mesh_file(visual: ElementTree.Element, scale: float) -> str:
+    mesh = _find(visual, "geometry/mesh").attrib
+    stated = mesh.get("scale", "1 1 1")
+    if _numbers(stated).tolist() != [scale] * 3:
+        raise SimRobotError(
+            f"The URDF scales {mesh['filename']} by {stated} and the recipe by {scale:g}; set its scale to the URDF's."
+        )
+    return mesh["filename"]
 
 
 def _find(element: ElementTree.Element, path: str) -> ElementTree.Element:

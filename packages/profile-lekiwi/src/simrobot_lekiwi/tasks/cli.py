@@ -1,36 +1,36 @@
 """`simrobot lekiwi expert`."""
 
-import argparse
 import json
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from simrobot.files import check_new, write_new
+import click
+
+from simrobot.commands import FILE, SEED
+from simrobot.files import STDOUT, check_new, write_output
 from simrobot_lekiwi import EPISODE_STEPS
 
-MAX_SEED = 2**53 - 1
 
-
-def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="simrobot lekiwi expert", description="Let a scripted expert solve a task.")
-    parser.add_argument("--task", choices=EPISODE_STEPS, default="pick-cube", help="default: %(default)s")
-    parser.add_argument("--seed", type=int, default=0, help="of the first episode; the rest count up (default: 0)")
-    parser.add_argument("--episodes", type=int, default=1, help="default: 1")
-    parser.add_argument("--json", metavar="FILE", help="write each episode's result to a new file, or - to print them")
-    parser.add_argument("--video", metavar="FILE", type=Path, help="film the episodes into a new MP4 file")
-    parser.add_argument("--randomize", action="store_true", help="vary colours, light, masses and friction")
-    parser.add_argument("--cad", action="store_true", help="show the makers' meshes")
-    args = parser.parse_args(argv)
-    if args.episodes < 1:
-        parser.error("--episodes must be 1 or more")
-    if not 0 <= args.seed <= MAX_SEED - args.episodes + 1:
-        parser.error(f"--seed must keep every episode's seed from 0 to {MAX_SEED}")
-    results = None if args.json in (None, "-") else Path(args.json)
-    if results:
-        check_new(results)
-        if args.video and results.resolve() == args.video.resolve():
-            parser.error("--json and --video need different files")
+@click.command()
+@click.option("--task", type=click.Choice(list(EPISODE_STEPS)), default="pick-cube")
+@click.option("--seed", type=SEED, default=0, help="Of the first episode; the rest count up.")
+@click.option("--episodes", "count", type=click.IntRange(1), default=1)
+@click.option("--json", "results", type=FILE, help="Write each episode's result to a new file, or - to print them.")
+@click.option("--video", type=FILE, help="Film the episodes into a new MP4 file.")
+@click.option("--randomize", is_flag=True, help="Vary colours, light, masses and friction.")
+@click.option("--cad", is_flag=True, help="Show the makers' meshes.")
+def expert(
+    task: str, seed: int, count: int, results: Path | None, video: Path | None, randomize: bool, cad: bool
+) -> None:
+    """Let a scripted expert solve a task."""
+    SEED(seed + count - 1)
+    if video == STDOUT:
+        raise click.UsageError("--video needs the name of a file.")
+    if results and video and results.resolve() == video.resolve():
+        raise click.UsageError("--json and --video need different files.")
+    for output in filter(None, (results, video)):
+        check_new(output)
 
     from tqdm import tqdm
 
@@ -38,18 +38,16 @@ def main(argv: list[str]) -> int:
     from simrobot_lekiwi.tasks.rollout import film, run_episode
 
     with ExitStack() as stack:
-        env = stack.enter_context(TaskEnv("lekiwi", args.task, cameras=[], randomize=args.randomize, cad=args.cad))
-        shoot = stack.enter_context(film(env, args.video)) if args.video else None
-        seeds = range(args.seed, args.seed + args.episodes)
-        with tqdm(seeds, desc=args.task, unit="episode", disable=None, leave=False) as progress:
-            episodes = [run_episode(env, seed, shoot) for seed in progress]
-
-    successes = sum(bool(episode["success"]) for episode in episodes)
-    report = json.dumps({"format_version": 1, "task": args.task, "successes": successes, "episodes": episodes})
-    if results:
-        write_new(results, f"{report}\n".encode())
-    elif args.json:
-        print(report)
-    summary = f"{args.task}: {successes} of {len(episodes)} episodes succeeded."
-    print(summary + (f" Wrote {args.video}." if args.video else ""), file=sys.stderr if args.json else sys.stdout)
-    return 0
+        env = stack.enter_context(TaskEnv("lekiwi", task, cameras=[], randomize=randomize, cad=cad))
+        shoot = stack.enter_context(film(env, video)) if video else None
+        with tqdm(range(seed, seed + count), desc=task, unit="episode", disable=None, leave=False) as seeds:
+            episodes = [run_episode(env, episode_seed, shoot) for episode_seed in seeds]
+        # The result comes first, since either file may still fail, on a full disk for instance.
+        successes = sum(bool(episode["success"]) for episode in episodes)
+        console = sys.stderr if results else sys.stdout
+        print(f"{task}: {successes} of {count} episodes succeeded.", file=console)
+        if results:
+            report = {"format_version": 1, "task": task, "successes": successes, "episodes": episodes}
+            write_output(results, f"{json.dumps(report)}\n".encode())
+    if video:
+        print(f"Wrote {video}.", file=console)

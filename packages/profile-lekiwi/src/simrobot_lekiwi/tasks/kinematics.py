@@ -9,8 +9,8 @@ import cmath
 import math
 from functools import cache
 
-from simrobot_lekiwi.generated import load_links
-from simrobot_lekiwi.parameters import joint_ranges, load
+from simrobot_lekiwi.arm.parameters import joint_ranges
+from simrobot_lekiwi.parameters import FILES, load
 
 
 class Arm:
@@ -18,7 +18,7 @@ class Arm:
 
     def __init__(self) -> None:
         profile, parameters = load()
-        links = {link.name: link for link in load_links(parameters).links}
+        links = {link.name: link for link in FILES.links().links}
         chain = [links[name].pos for name in ("upper_arm", "lower_arm", "wrist", "gripper")]
         x, y, z = links["shoulder"].pos
         self.pan_axis = complex(x, y)

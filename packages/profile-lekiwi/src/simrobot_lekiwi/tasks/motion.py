@@ -20,7 +20,8 @@ _LOW = np.array([channel.min for channel in _PROFILE.actions])
 _HIGH = np.array([channel.max for channel in _PROFILE.actions])
 _X, _QW, _JAW_SPEED = INDEX["base.x"], INDEX["base.qw"], INDEX["arm_gripper.vel"]
 
-JOINT_STEP = 0.08  # rad: how far a target leads its joint
+CORRECTION = 1.5  # how much of its remaining error a joint is sent past its goal
+MAX_CORRECTION = 0.06  # rad
 TOP_SPEED = 0.22  # m/s
 TOP_TURN = 0.9  # rad/s
 DRIVE_GAIN = 3.0  # 1/s
@@ -41,11 +42,12 @@ class Robot:
     def locate(self, x_w: float, y_w: float) -> complex:
         return (complex(x_w, y_w) - self._position_w) * self._to_body
 
-    def towards(self, goal: Sequence[float], gain: float = 1) -> list[float]:
-        """Targets on the straight line to these joint angles: `gain` of the way, and at most `JOINT_STEP`."""
-        errors = [wanted - joint for wanted, joint in zip(goal, self.joints, strict=True)]
-        share = JOINT_STEP / max(*map(abs, errors), JOINT_STEP / gain)
-        return [joint + share * error for joint, error in zip(self.joints, errors, strict=True)]
+    def towards(self, goal: Sequence[float]) -> list[float]:
+        """Targets at these joint angles, and a little past them while weight or friction keeps a joint short."""
+        return [
+            wanted + clamp(CORRECTION * (wanted - joint), MAX_CORRECTION)
+            for wanted, joint in zip(goal, self.joints, strict=True)
+        ]
 
 
 def drive(displacement_b: complex, turn: float) -> tuple[float, float, float]:

@@ -70,4 +70,4 @@ class NavigateExpert(ReactiveExpert):
             way = cmath.rect(abs(goal), cmath.phase(obstacle) + math.copysign(tangent, bearing))
         # Face the goal, which keeps it in the camera's view, until it is too near to have a steady bearing.
         turn = cmath.phase(goal) * min(abs(goal) / 0.3, 1) ** 2
-        return [*robot.towards(self._folded), 0.2, *drive(way, turn)]
+        return [*robot.towards(self._folded), 0.11, *drive(way, turn)]

@@ -9,17 +9,15 @@ import cmath
 import math
 
 from simrobot_lekiwi.tasks.cube import BIN, BIN_HALF, BIN_HEIGHT, BIN_WALL, CUBE, CUBE_HALF, CUBE_QUAT, GRIPPER, LIFTED
-from simrobot_lekiwi.tasks.kinematics import clamp
 from simrobot_lekiwi.tasks.motion import STILL, ReactiveExpert, Robot, drive
 
 STANDOFF = 0.30  # m from the base's centre to where the arm works
-HOVER = 0.08  # m: the gripper's height on the way to the cube
+HOVER = 0.06  # m: the gripper's height on the way to the cube
 CARRY = LIFTED + 0.02  # m
-VERTICAL_STEP = 0.008  # m: how far a target leads the gripper up or down
 GRASP_ABOVE = 0.008  # m over the cube's centre: any lower, the slanted jaw meets its top edge and turns it
 CLEARANCE = 0.006  # m between the fixed finger and the cube while the jaw is open
-OPEN, GRIPPING = 0.62, 0.40  # the gripper channel when open, and the most that it reads on the cube
-JAW_STEP = 0.05
+SHUT, OPEN = 0.0, 0.35  # the gripper channel
+GRIPPING = 0.225  # the most that it reads on the cube
 QUARTER = math.pi / 2
 
 
@@ -35,7 +33,7 @@ class PickExpert(ReactiveExpert):
         """Drive up to the cube, line the fingers up with its faces, come down and close."""
         cube = robot.locate(*task[CUBE][:2])
         if abs(cube - STANDOFF) > 0.04:
-            return [*self.move(robot, task, STANDOFF, HOVER), self.jaw(robot, OPEN), *self.approach(cube)]
+            return [*self.move(robot, STANDOFF, HOVER), OPEN, *self.approach(cube)]
         jaw_bearing = QUARTER - robot.joints[0] + robot.joints[4] - self.arm.level_roll
         twist = math.remainder(_face_bearing(task[CUBE_QUAT]) - robot.yaw - jaw_bearing, QUARTER)
         if abs(spin := robot.joints[4] + twist - self.arm.level_roll) > 1.1:
@@ -45,32 +43,24 @@ class PickExpert(ReactiveExpert):
         spot = cube - cmath.rect(clearance, jaw_bearing + twist)
         miss = abs(spot - robot.locate(*task[GRIPPER][:2])) + CUBE_HALF * abs(twist)
         grasp_height, height = task[CUBE][2] + GRASP_ABOVE, task[GRIPPER][2]
-        around = height < grasp_height + 0.003 and miss < 0.008
-        ready = around or robot.opening > OPEN - 0.05
-        goal_height = grasp_height if around else _funnel(miss, grasp_height, HOVER) if ready else HOVER
-        joints = self.move(robot, task, spot, goal_height, robot.joints[4] + twist)
-        return [*joints, self.jaw(robot, 0 if around else OPEN), *self.approach(cube)]
+        around = height < grasp_height + 0.003 and miss < 0.01
+        ready = around or robot.opening > OPEN - 0.03
+        goal_height = grasp_height if ready and _may_descend(miss, height) else HOVER
+        joints = self.move(robot, spot, goal_height, robot.joints[4] + twist)
+        return [*joints, SHUT if around else OPEN, *self.approach(cube)]
 
     def carry(self, robot: Robot, task: list[float]) -> list[float]:
-        return [*self.lift(robot, task), self.jaw(robot, 0), *STILL]
+        return [*self.lift(robot, task), SHUT, *STILL]
 
     def lift(self, robot: Robot, task: list[float]) -> list[float]:
         """Rise straight up until clear of the floor and the bin, then go to the carrying pose."""
         if task[GRIPPER][2] < BIN_HEIGHT + 2 * CUBE_HALF:
-            return self.move(robot, task, robot.locate(*task[GRIPPER][:2]), CARRY, robot.joints[4])
-        return self.move(robot, task, STANDOFF, CARRY, robot.joints[4])
+            return self.move(robot, robot.locate(*task[GRIPPER][:2]), CARRY, robot.joints[4])
+        return self.move(robot, STANDOFF, CARRY, robot.joints[4])
 
-    def move(
-        self, robot: Robot, task: list[float], spot_b: complex, height: float, roll: float | None = None
-    ) -> list[float]:
+    def move(self, robot: Robot, spot_b: complex, height: float, roll: float | None = None) -> list[float]:
         """Joint targets that take the gripper, pointing down, towards a point."""
-        now = task[GRIPPER][2]
-        height = now + clamp(height - now, VERTICAL_STEP)
         return robot.towards(self.arm.solve(spot_b, height, QUARTER, self.arm.level_roll if roll is None else roll))
-
-    @staticmethod
-    def jaw(robot: Robot, opening: float) -> float:
-        return robot.opening + clamp(opening - robot.opening, JAW_STEP)
 
     @staticmethod
     def approach(point_b: complex) -> tuple[float, float, float]:
@@ -83,23 +73,23 @@ class PlaceExpert(PickExpert):
     def decide(self, robot: Robot, task: list[float]) -> list[float]:
         if math.dist(task[CUBE][:2], task[BIN]) > BIN_HALF or _underside(task) > BIN_WALL + 0.005:
             return super().decide(robot, task)
-        joints = self.lift(robot, task) if robot.opening > GRIPPING + 0.08 else robot.joints
-        return [*joints, self.jaw(robot, OPEN - 0.05), *STILL]
+        joints = self.lift(robot, task) if robot.opening > GRIPPING + 0.045 else robot.joints
+        return [*joints, OPEN - 0.03, *STILL]
 
     def carry(self, robot: Robot, task: list[float]) -> list[float]:
-        bin_b, jaw = robot.locate(*task[BIN]), self.jaw(robot, 0)
+        bin_b = robot.locate(*task[BIN])
         if abs(bin_b - STANDOFF) < 0.03:
-            miss = math.dist(task[GRIPPER][:2], task[BIN]) - 0.01
             bottom = BIN_WALL + 0.002 + task[GRIPPER][2] - _underside(task)
-            joints = self.move(robot, task, bin_b, _funnel(miss, bottom, CARRY), robot.joints[4])
-            return [*joints, jaw, *self.approach(bin_b)]
+            height = bottom if math.dist(task[GRIPPER][:2], task[BIN]) < BIN_HALF / 2 else CARRY
+            joints = self.move(robot, bin_b, height, robot.joints[4])
+            return [*joints, SHUT, *self.approach(bin_b)]
         high = task[CUBE][2] > BIN_HEIGHT + CUBE_HALF
-        return [*self.lift(robot, task), jaw, *(self.approach(bin_b) if high else STILL)]
+        return [*self.lift(robot, task), SHUT, *(self.approach(bin_b) if high else STILL)]
 
 
-def _funnel(miss: float, bottom: float, top: float) -> float:
-    """The height that the gripper may come down to while it is `miss` m off its line."""
-    return min(bottom + 10 * max(miss - 0.003, 0), top)
+def _may_descend(miss: float, height: float) -> bool:
+    """The gripper sets off from `HOVER` once it is lined up, and on its way down turns back only for a wide miss."""
+    return miss < (0.012 if height < HOVER - 0.01 else 0.004)
 
 
 def _underside(task: list[float]) -> float:

@@ -50,4 +50,4 @@ class ReachExpert(ReactiveExpert):
     def decide(self, robot: Robot, task: list[float]) -> list[float]:
         x, y, z = task[TARGET]
         goal = self.arm.solve(robot.locate(x, y), z, pitch=0.7, roll=self.arm.level_roll)
-        return [*robot.towards(goal, gain=0.35), 0.3, *STILL]
+        return [*robot.towards(goal), 0.17, *STILL]

@@ -14,6 +14,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile
 
@@ -107,7 +108,7 @@ def simplify(surface: Surface, triangles: int) -> Surface:
     return replace(surface, vertices=points.astype(np.float64) * size, faces=faces.astype(np.int64), uv=uv)
 
 
-def decompose(surface: Surface, label: str, **settings: Any) -> list[Points]:
+def decompose(surface: Surface, label: str, *, cache: Path | None = None, **settings: Any) -> list[Points]:
     """Split a concave surface into convex pieces with CoACD, since MuJoCo collides a mesh as its convex hull.
 
     This takes from seconds to minutes, with progress on a terminal. The result is kept in the user's cache folder.
@@ -115,6 +116,7 @@ def decompose(surface: Surface, label: str, **settings: Any) -> list[Points]:
     Args:
         surface: What to split.
         label: Its name in the progress line.
+        cache: Another folder to keep the result in.
         settings: Arguments of `coacd.run_coacd`, such as `threshold` (0.05), `max_convex_hull` and `max_ch_vertex`.
 
     Returns:
@@ -123,7 +125,7 @@ def decompose(surface: Surface, label: str, **settings: Any) -> list[Points]:
     solid = replace(surface, uv=None).welded()
     recipe = json.dumps({"coacd": version("coacd"), **settings}, sort_keys=True)
     key = hashlib.sha256(solid.to_msh() + recipe.encode()).hexdigest()
-    path = platformdirs.user_cache_path("simrobot") / "convex" / f"{key}.npz"
+    path = (cache or platformdirs.user_cache_path("simrobot") / "convex") / f"{key}.npz"
     with suppress(OSError, ValueError, EOFError, BadZipFile), path.open("rb") as file, np.load(file) as stored:
         return list(stored.values())
     import coacd

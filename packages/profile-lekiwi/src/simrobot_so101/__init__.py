@@ -1,0 +1,1 @@
+"""The SO-101 arm for simrobot, alone and as a pair."""
