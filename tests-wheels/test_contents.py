@@ -18,7 +18,12 @@ PROJECTS = {
 }
 DATA = {
     "simrobot-bridge": ["*/page/index.html", "*/page/licenses.txt", "*/page/assets/*.js", "*/page/assets/*.wasm"],
-    "simrobot-profile-lekiwi": ["*/lekiwi-v1.json", "*/lekiwi-collisions.json", "licenses/NOTICE"],
+    "simrobot-profile-lekiwi": [
+        "*/lekiwi-v2.json",
+        "*/lekiwi-collisions.json",
+        "*/so101-collisions.json",
+        "licenses/NOTICE",
+    ],
     "simrobot-go2-controllers": ["*/go2-v1.json", "*/*.onnx", "licenses/NOTICE"],
 }
 

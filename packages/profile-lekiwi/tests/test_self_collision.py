@@ -73,7 +73,7 @@ def press_and_release(rig, channel, target, stop, back, parts):
         assert {(part_of(a), part_of(b)) for a, b, _ in rig.touching()} == {parts}
         joint = channel.removesuffix(".pos")
         assert all(from_axis(rig.data, joint, at) > BEARINGS[joint] for *_, at in rig.touching())
-    assert rig.deepest < PENETRATION
+    assert 0 < rig.deepest < PENETRATION
 
 
 @pytest.mark.parametrize("pan", [0, -0.8, 0.8])
@@ -92,7 +92,8 @@ def test_the_board_mount_stops_an_upper_arm_that_leans_back_past_its_calibrated_
     def widen(spec):
         spec.joint("arm_shoulder_lift").range = spec.actuator("arm_shoulder_lift").ctrlrange = [-2.3, 2.3]
 
-    rig = make_rig(widen)
+    # No real target lies past this stop, which is 0.1 m from the axis. At full speed it needs a shorter time step.
+    rig = make_rig(widen, stepsPerSecond=1260)
     rig.move({ELBOW: 0.5}, speed=3)
     press_and_release(rig, LIFT, -2.25, stop=-1.777, back=-1.35, parts=("base_board_mount", "upper_arm_shell"))
 

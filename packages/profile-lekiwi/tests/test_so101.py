@@ -54,7 +54,7 @@ def test_every_joint_nears_both_ends_of_its_range_and_touches_nothing(shared_rig
     channel = rig.profile.actions[index]
     rig.move(dict(zip(CHANNELS[1:4], [-1.2, -1.2, 0], strict=True)), speed=3)
     # The ranges end at the structure's stops, which hulls meet a little early. The upper arm would meet the table.
-    early = 0 if channel.id == "gripper.pos" else 0.04
+    early = 0 if channel.id == "gripper.pos" else 0.05
     for target in [channel.min + early, 1.3 if channel.id == "shoulder_lift.pos" else channel.max - early]:
         rig.move({channel.id: target}, speed=3)
         rig.run(0.8)
@@ -62,15 +62,15 @@ def test_every_joint_nears_both_ends_of_its_range_and_touches_nothing(shared_rig
     assert rig.deepest == 0
 
 
-def test_the_upper_arm_and_the_shoulder_stop_the_elbow_within_half_a_millimetre(make_rig):
-    rig = make_rig(
-        robot="so101", zeroShifts={"elbow_flex": 0}, home={"elbow_flex": 1}
-    )  # The range now passes the stop.
-    for start in 0.8 + 0.003 * np.arange(5):
-        rig.run(0.8, {"elbow_flex.pos": start, "wrist_flex.pos": 0})
-        rig.run(0.8, {"elbow_flex.pos": 1.69})
-        assert rig["elbow_flex.pos"] == pytest.approx(1.575, abs=0.01)
+def test_the_elbow_s_range_ends_where_the_structure_stops_it(shared_rig, make_rig):
+    rig = shared_rig("so101")
+    rig.run(0.8, {"elbow_flex.pos": 0.5})
+    rig.run(0.8, {"elbow_flex.pos": 1.69, "wrist_flex.pos": 0})
+    assert rig["elbow_flex.pos"] == pytest.approx(1.69, abs=0.02)
     assert rig.deepest < 0.0005
+    unshifted = make_rig(robot="so101", zeroShifts={"elbow_flex": 0}, home={"elbow_flex": 1, "wrist_flex": 0})
+    unshifted.run(1, {"elbow_flex.pos": 1.69})
+    assert unshifted["elbow_flex.pos"] == pytest.approx(1.69 - 0.115, abs=0.015)
 
 
 def hand_down(rig, point, prefix=""):

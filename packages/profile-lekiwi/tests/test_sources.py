@@ -55,7 +55,7 @@ def test_a_damaged_copy_is_downloaded_again(fetch, served, tmp_path):
 
 @pytest.mark.parametrize("fault", [lambda file: file.unlink(), lambda file: file.write_bytes(b"other")])
 def test_a_failed_or_wrong_download_is_not_kept_and_names_the_offline_way(fetch, served, tmp_path, fault):
-    fault(fetch, served)
+    fault(served)
     with pytest.raises(SimRobotError, match="SIMROBOT_ASSETS"):
         fetch()
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]

@@ -27,7 +27,7 @@ def test_the_export_names_its_origin_and_moves_exactly_like_it(tmp_path):
     original = open_physics(RobotOptions("lekiwi"))
     found = marks(tmp_path / "out")
     assert found["platform_robot_profile"] == "lekiwi"
-    assert found["platform_robot_profile_version"] == "1"
+    assert found["platform_robot_profile_version"] == "2"
     assert found["platform_robot_source_fingerprint"] == original.describe().model_fingerprint
     assert len(found["platform_robot_source_sha256"]) == len(found["platform_lekiwi_collision_recipe_sha256"]) == 64
     assert "LeKiwi" in (tmp_path / "out" / "NOTICE").read_text()

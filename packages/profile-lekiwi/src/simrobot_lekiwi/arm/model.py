@@ -12,10 +12,6 @@ from simrobot_lekiwi.arm.servo import add_position_servo
 
 COLLISION_GROUP = 3
 
-# Near its axis, a joint at full speed closes up to 1 mm in a time step. Its stop acts half of that early, so that its
-# links sink no more than the other half into each other.
-_STOP_MARGIN = 0.0005  # m
-
 
 def new_spec(profile: Profile, parameters: ArmParameters, collisions: Collisions) -> mujoco.MjSpec:
     """A model with the physics settings and the hulls' meshes, and no bodies yet."""
@@ -131,7 +127,6 @@ def _add_hulls(spec: mujoco.MjSpec, links: Links, collisions: Collisions, contac
                 geomname1=prefix + first,
                 geomname2=prefix + second,
                 condim=1,
-                margin=_STOP_MARGIN,
                 solref=default.solref,
                 solimp=default.solimp,
             )
