@@ -82,7 +82,7 @@ def test_the_upper_arm_stops_the_elbow_which_comes_free_again(rig, pan):
     press_and_release(rig, ELBOW, 1.69, stop=1.563, back=0.8, parts=("upper_arm_shell", "lower_arm_shell"))
 
 
-@pytest.mark.parametrize(("target", "stop"), [(1.91, 1.67), (-1.91, -1.7)])
+@pytest.mark.parametrize(("target", "stop"), [(1.91, 1.67), (-1.91, -1.71)])
 def test_the_arm_base_stops_the_shoulder_which_comes_free_again(rig, target, stop):
     rig.move({ELBOW: 0.5, PAN: target / 2}, speed=3)
     press_and_release(rig, PAN, target, stop=stop, back=target / 2, parts=("base_arm_base", "shoulder_clip"))

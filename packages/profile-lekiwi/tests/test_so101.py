@@ -52,7 +52,7 @@ def test_it_rests_folded_and_touches_nothing(shared_rig, robot):
 def test_every_joint_nears_both_ends_of_its_range_and_touches_nothing(shared_rig, index):
     rig = shared_rig("so101", ideal=True)
     channel = rig.profile.actions[index]
-    rig.move(dict(zip(CHANNELS[1:4], [-1.2, -1.2, 0], strict=True)), speed=3)
+    rig.move(dict(zip(CHANNELS[1:4], [-1.5, -1.2, 0], strict=True)), speed=3)
     # The ranges end at the structure's stops, which hulls meet a little early. The upper arm would meet the table.
     early = 0 if channel.id == "gripper.pos" else 0.05
     for target in [channel.min + early, 1.3 if channel.id == "shoulder_lift.pos" else channel.max - early]:
