@@ -42,14 +42,16 @@ def test_soft_gains_sag_as_far_in_the_tab_as_natively(opening_tab, tmp_path):
 def test_a_policy_opened_on_the_page_has_its_gains_until_it_stops(opening_tab, tmp_path, until):
     soft = write_statue(tmp_path / "soft.onnx", (25, 1.5))
     halfway = (after_a_second(soft)[2] + after_a_second(write_statue(tmp_path / "default.onnx", None))[2]) / 2
-    with simrobot.launch("go2", backend="browser") as robot, opening_tab(robot.page_url, size=(900, 560)) as tab:
-
-        def settles(test):
-            since = robot.observe().sim_time
-            until(lambda: (now := robot.observe()).sim_time > since + 1 and test(now.values["base.z"]), 60)
-
+    with (
+        simrobot.launch("go2", backend="browser", lockstep=True) as robot,
+        opening_tab(robot.page_url, size=(900, 560)) as tab,
+    ):
         tab.page.get_by_role("tab", name="Program").click()
         tab.page.get_by_label("Run an ONNX file").set_input_files(soft)
-        settles(lambda height: height < halfway)
+        until(lambda: robot.observe().sim_time > 1, 60)
+        assert robot.observe().values["base.z"] < halfway
         tab.press("Stop")
-        settles(lambda height: height > halfway)
+        tab("grant", grant="once")
+        with robot.control() as control:
+            home = {f"{joint}.pos": angle for joint, angle in zip(layout.JOINTS, layout.HOME, strict=True)}
+            assert control.step(home, 500).observation.values["base.z"] > halfway
