@@ -1,15 +1,22 @@
 """The routes by which the page swaps the model."""
 
+import asyncio
+import contextlib
 import http.client
 import io
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psutil
 import pytest
 
 import simrobot
 from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.protocol import API
+from simrobot.robots import RobotOptions, open_physics
+from simrobot_bridge.uploads import job
 
 ZIP = {"Content-Type": "application/zip"}
 URDF = """
@@ -25,10 +32,11 @@ URDF = """
 )
 
 
-def zipped(name, text):
+def zipped(*names_and_texts):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
-        archive.writestr(name, text)
+        for name, text in zip(names_and_texts[::2], names_and_texts[1::2], strict=True):
+            archive.writestr(name, text)
     return data.getvalue()
 
 
@@ -98,3 +106,54 @@ def test_a_scene_is_chosen_by_name_and_never_by_path(bridge, tmp_path):
     (tmp_path / "mine.xml").write_text("<mujoco/>")
     refusal = http.post("/model", json={"robot": "go2", "scene": str(tmp_path / "mine.xml")})
     assert "No scene" in refusal.json()["error"]["message"]
+
+
+def test_an_upload_offers_its_models_and_tells_its_warnings(bridge):
+    robot, api, _ = bridge
+    weak = URDF.replace('<mass value="1"/>', '<origin xyz="0 1 0"/><mass value="1"/>').replace("hinge", "weak")
+    content = zipped("kit/a.urdf", URDF, "kit/b.urdf", weak)
+    first = api.post("/upload", params={"name": "kit"}, content=content, headers=ZIP).json()
+    assert (first["model"], first["models"], first["warnings"]) == ("kit/a.urdf", ["kit/a.urdf", "kit/b.urdf"], [])
+    second = api.post("/upload", params={"name": "kit", "model": "kit/b.urdf"}, content=content, headers=ZIP).json()
+    assert "'weak' cannot hold its load" in second["warnings"][0]
+    assert "weak.pos" in robot.observe().values
+
+
+def test_an_upload_is_the_robot_that_its_file_is(bridge, tmp_path):
+    (tmp_path / "stick.urdf").write_text(URDF)
+    answer = bridge[1].post("/upload", content=zipped("stick.urdf", URDF), headers=ZIP).json()
+    direct = open_physics(RobotOptions(str(tmp_path / "stick.urdf"))).describe()
+    assert answer["modelFingerprint"] == direct.model_fingerprint
+
+
+def test_an_error_names_the_users_own_folder(bridge):
+    content = zipped("my kit/a.urdf", URDF.replace('child link="stick"', 'child link="stik"'))
+    error = bridge[1].post("/upload", params={"name": "my kit"}, content=content, headers=ZIP).json()["error"]
+    assert error["message"].startswith("my kit/a.urdf, line 5")
+
+
+def test_a_crash_while_compiling_spares_the_bridge(bridge):
+    robot, api, scratch = bridge
+    session = robot.observe().session_id
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(api.post, "/upload", content=zipped("stick.urdf", URDF), headers=ZIP)
+        while not answer.done():
+            for child in psutil.Process().children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    if "simrobot_bridge.uploads.child" in child.cmdline():
+                        child.kill()
+            time.sleep(0.01)
+    assert "crashed" in answer.result().json()["error"]["message"]
+    assert robot.observe().session_id == session
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize(("limit", "words"), [("MAX_SECONDS", "takes over 0 s"), ("MAX_MEMORY", "needs over 0 MiB")])
+def test_compiling_is_ended_at_its_limits(tmp_path, monkeypatch, limit, words):
+    monkeypatch.setattr(job, limit, 0)
+    (tmp_path / job.ZIP).write_bytes(zipped("stick.urdf", URDF))
+    request = job.Request(name="kit", model=None, floating=None, self_collision=True, decompose=False)
+    before = psutil.Process().children()
+    with pytest.raises(simrobot.IncompatibleModelError, match=f"kit {words}"):
+        asyncio.run(job.compile_upload(tmp_path, request))
+    assert psutil.Process().children() == before

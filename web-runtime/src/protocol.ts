@@ -102,10 +102,14 @@ export interface KeyBinding {
 }
 /**
  * Where a user's own model is, relative to the profile. `floating` frees a URDF's base.
+ *
+ * Without `selfCollision` its links pass through each other. With `decompose` its concave meshes collide as drawn.
  */
 export interface ModelFile {
   path: string;
   floating: boolean;
+  selfCollision: boolean;
+  decompose: boolean;
 }
 /**
  * When any of these actuators would pass ±limit, all the channels that feed them shrink by one factor.

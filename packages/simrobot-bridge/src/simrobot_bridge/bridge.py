@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import gc
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Literal
 
 from simrobot.errors import PluginError, ProtocolError, SimRobotError
 from simrobot.protocol import Input
 from simrobot.protocol.calls import Halt, SetGrant
-from simrobot.robots import RobotOptions, open_robot
+from simrobot.robots import RobotOptions, World, open_robot
 from simrobot_bridge.browser.runtime import BrowserRuntime
 from simrobot_bridge.runtime.base import Runtime
 from simrobot_bridge.runtime.native import NativeRuntime
@@ -49,13 +50,17 @@ class Bridge:
         self._lockstep, self._seed = lockstep, seed
         self.runtime = self._build(options)
 
-    async def load(self, options: RobotOptions) -> None:
-        """Serve another model, as a new session. If it fails to load, the old one stays, stopped and with no grant."""
+    async def load(self, options: RobotOptions, opener: Callable[[], Awaitable[World]] | None = None) -> None:
+        """Serve another model, as a new session. If it fails to load, the old one stays, stopped and with no grant.
+
+        An `opener` makes the robot, which then is not opened from `options`.
+        """
         before = self.runtime.status()
         with suppress(ProtocolError):  # a browser back end may have no tab
             await self.runtime.call(Halt(op="pause"))
         halted = self.runtime.status()
-        runtime = await asyncio.to_thread(self._build, options)
+        robot = await opener() if opener else None
+        runtime = await asyncio.to_thread(self._build, options, robot)
         if self.backend == "native" and before:
             # A Stop during the load changes the status, and must not be undone.
             stands = before.grant == "lasting" and self.runtime.status() == halted
@@ -67,9 +72,9 @@ class Bridge:
         del old
         gc.collect()  # MuJoCo's memory is invisible to the collector, which would let old models pile up
 
-    def _build(self, options: RobotOptions) -> Runtime:
+    def _build(self, options: RobotOptions, robot: World | None = None) -> Runtime:
         try:
-            robot = open_robot(options)
+            robot = robot or open_robot(options)
             if self.backend == "browser":
                 return BrowserRuntime(robot, lockstep=self._lockstep, seed=self._seed, policy=options.policy)
             return NativeRuntime(robot, lockstep=self._lockstep, seed=self._seed)

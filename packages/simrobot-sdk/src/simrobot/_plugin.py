@@ -35,6 +35,6 @@ def simrobot_commands() -> list[CommandEntry]:
         command_entry("plugins", "List the plugins and what they offer", "simrobot._cli.main:plugins"),
         command_entry("teleop", "Drive a running robot from this terminal's keyboard", "simrobot._cli.teleop:teleop"),
         command_entry("doctor", "Say what works on this machine", "simrobot._cli.doctor:doctor"),
-        CommandEntry("profile", "Write a profile for an MJCF or URDF model", lazy("simrobot._cli.profile:main")),
+        command_entry("profile", "Write a profile for an MJCF or URDF model", "simrobot._cli.profile:command"),
         command_entry("check", "Check that a robot keeps the contract", "simrobot._cli.check:check"),
     ]

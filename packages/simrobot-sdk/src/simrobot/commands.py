@@ -27,9 +27,23 @@ _ROBOT_OPTIONS = {
     "task": click.option("--task", help="What the robot is to do: a name from `simrobot plugins`, or a file."),
     "controller": click.option("--controller", help="Run this controller, whose commands become the actions."),
     "policy": click.option("--policy", type=FILE, help="A policy file for the controller, or to be the controller."),
-    "cad": click.option("--cad", is_flag=True, help="Show the makers' meshes, which are downloaded once."),
-    "floating": click.option("--floating", is_flag=True, help="Give a URDF a free base."),
+    "cad": click.option("--cad", is_flag=True, help="Show the makers' meshes in full; some are downloaded once."),
 }
+_MODEL_OPTIONS = (
+    click.option(
+        "--floating/--no-floating", default=None, help="Free or fix a URDF's base.  [default: free if it has wheels]"
+    ),
+    click.option("--self-collision/--no-self-collision", default=True, help="Let a model file's links hit each other."),
+    click.option("--decompose", is_flag=True, help="Collide a model file's concave meshes as drawn, not as hulls."),
+    click.option("--xacro-arg", "xacro_args", multiple=True, metavar="NAME:=VALUE", help="Set an argument of a xacro."),
+)
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the options for reading a model file. Its function gets them as `RobotOptions` names them."""
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
 
 
 def robot_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,7 +54,7 @@ def robot_options(command: Callable[..., Any]) -> Callable[..., Any]:
         chosen = {field.name: arguments.pop(field.name) for field in fields(RobotOptions)}
         return command(robot=RobotOptions(**chosen), **arguments)
 
-    decorated: Callable[..., Any] = collect
+    decorated = model_options(collect)
     for option in reversed(_ROBOT_OPTIONS.values()):
         decorated = option(decorated)
     return click.argument("name", metavar="ROBOT")(decorated)

@@ -91,10 +91,15 @@ class Arm(Message):
 
 
 class ModelFile(Message):
-    """Where a user's own model is, relative to the profile. `floating` frees a URDF's base."""
+    """Where a user's own model is, relative to the profile. `floating` frees a URDF's base.
+
+    Without `selfCollision` its links pass through each other. With `decompose` its concave meshes collide as drawn.
+    """
 
     path: str
     floating: bool = False
+    self_collision: bool = True
+    decompose: bool = False
 
 
 class Profile(Message):

@@ -39,11 +39,17 @@ class RobotOptions:
     policy: Path | None = None
     """A policy file for that controller. With none named, the file is the controller."""
     cad: bool = False
-    """Whether to show the makers' meshes."""
-    floating: bool = False
-    """Whether a URDF's base is free."""
+    """Whether to show the makers' meshes in full. A model file's heavy ones are otherwise simplified."""
+    floating: bool | None = None
+    """Whether a URDF's base is free. Left out, it is if the robot stands on wheels."""
     scene: str | None = None
     """A registered scene, or the path of an MJCF file. Left out, it is the task's scene, or else the robot's."""
+    self_collision: bool = True
+    """Whether the links of a model file collide with each other."""
+    decompose: bool = False
+    """Whether a model file's concave meshes collide as convex pieces, and not as their hulls."""
+    xacro_args: tuple[str, ...] = ()
+    """A xacro file's arguments, each as `NAME:=VALUE`."""
 
     @property
     def is_file(self) -> bool:
@@ -127,7 +133,7 @@ def open_robot(options: RobotOptions) -> World:
     name = variant.extends if variant else options.name
     entry = None if options.is_file and not variant else registry().robot(name)
     if isinstance(entry, AdapterEntry):
-        if options != RobotOptions(name):
+        if replace(options, floating=options.floating or None) != RobotOptions(name):
             raise _not_mujoco(options)
         return World(entry.make(), None)
     profile, spec = _load(options, entry, variant)
@@ -192,10 +198,14 @@ def _task(profile: Profile, options: RobotOptions, *, is_registered: bool) -> Ta
 
 
 def _load(options: RobotOptions, entry: ProfileEntry | None, variant: Variant | None) -> tuple[Profile, mujoco.MjSpec]:
-    if options.cad and not (entry and entry.cad):
+    if options.cad and entry and not entry.cad:
         raise UnsupportedError(f"{options.name} has no other meshes to swap in; leave out --cad.")
     if options.floating and entry:
         raise UnsupportedError(f"--floating is for URDF files; leave it out for {options.name}.")
+    if entry and (options.decompose or options.xacro_args or not options.self_collision):
+        raise UnsupportedError(
+            f"--no-self-collision, --decompose and --xacro-arg are for model files; leave them out for {options.name}."
+        )
     try:
         import simrobot.mujoco.adapter  # noqa: F401
     except ModuleNotFoundError as error:
@@ -203,7 +213,14 @@ def _load(options: RobotOptions, entry: ProfileEntry | None, variant: Variant | 
     from simrobot.profile import Profile
 
     if entry is None:
-        profile, spec = lazy("simrobot.importer:load")(Path(options.name), floating=options.floating)
+        profile, spec = lazy("simrobot.importer:load")(
+            options.name,
+            floating=options.floating,
+            self_collision=options.self_collision,
+            decompose=options.decompose,
+            whole_meshes=options.cad,
+            xacro_args=options.xacro_args,
+        )
         return profile, spec
     profile = Profile.load(entry.document)
     if profile.id != entry.name:  # Its tasks and controllers would not be found.

@@ -9,7 +9,8 @@ import pytest
 
 from simrobot import IncompatibleModelError, InvalidMessageError
 from simrobot._cli.main import main
-from simrobot.importer import pose, tree
+from simrobot.importer import pose
+from simrobot.importer.building import tree
 from simrobot.robots import RobotOptions, open_physics
 
 RIG = """<mujoco><compiler angle="radian"/><option gravity="0 0 0" integrator="implicitfast"/>
@@ -116,7 +117,8 @@ def test_a_urdf_servo_keeps_to_its_limits(robot, arm, drive):
     (channel,) = physics.profile.actions
     assert (channel.id, channel.min, channel.max, channel.stop) == ("shoulder.pos", -1, 1.5, "hold")
     assert 1.8 < drive(physics, {"shoulder.pos": 1.4}, 0.3)["shoulder.vel"] <= 2
-    assert physics.data.actuator_force[0] == 5
+    drive(physics, {"shoulder.pos": -1}, 0.002)
+    assert physics.data.actuator_force[0] == -5
     # The links overlap, and MuJoCo would let them rub because the base is fixed.
     assert drive(physics, {"shoulder.pos": 1.4})["shoulder.pos"] == pytest.approx(1.4, abs=1e-3)
     assert physics.data.ncon == 0
@@ -188,11 +190,12 @@ def test_a_floating_urdf_stands_on_the_floor_and_its_wheels_drive_it(robot, driv
     ]
     urdf = f"""<robot name="cart">{world}{LINK.format("body", '<box size=".2 .2 .02"/>')}{"".join(wheels)}</robot>"""
     physics = robot({"cart.urdf": urdf}, floating=True)
-    assert {(c.unit, c.stop) for c in physics.profile.actions} == {("rad/s", "zero")}
+    wheel_channels = physics.profile.actions[:4]
+    assert {(c.unit, c.stop) for c in wheel_channels} == {("rad/s", "zero")}
     assert drive(physics, seconds=0)["base.z"] == pytest.approx(0.08)
-    observation = drive(physics, {channel.id: 4 for channel in physics.profile.actions})
+    observation = drive(physics, {channel.id: 4 for channel in wheel_channels})
     assert (observation["base.vx"], observation["base.z"]) == pytest.approx((0.2, 0.08), abs=0.005)
-    assert "base.x" not in drive(robot({"cart.urdf": urdf}), seconds=0)
+    assert "base.x" not in drive(robot({"cart.urdf": urdf}, floating=False), seconds=0)
 
 
 def test_a_continuous_joint_is_a_position_servo_within_an_arm_or_when_ros_says_so(robot, arm):

@@ -10,6 +10,7 @@ import trimesh
 from PIL import Image
 
 from simrobot.importer import read_mesh
+from simrobot.importer.building import shapes
 from simrobot.mujoco.meshes import Surface, add_hull, add_surface, decompose, join, simplify
 
 
@@ -69,3 +70,49 @@ def test_convex_pieces_leave_a_hollow_empty_and_are_made_once(tmp_path, monkeypa
     assert 5 - mujoco.mj_ray(model, data, [0.5, 0, 5], [0, 0, -1], None, 1, -1, None) == pytest.approx(0.5, abs=0.2)
     monkeypatch.delattr(coacd, "run_coacd")
     assert all(map(np.array_equal, decompose(corner, "a corner", **quick), pieces))
+
+
+def texture_of(physics):
+    """The top row of the texture of the model's one visual."""
+    model = physics.model
+    (material,) = model.geom_matid[model.geom_group == 2]
+    return model.tex(model.mat_texid[material, 1]).data.reshape(-1, 3)[0].tolist()
+
+
+@pytest.mark.parametrize("kind", ["obj", "glb"])
+def test_a_urdf_shows_its_meshs_texture(robot, arm, tmp_path, kind):
+    painted_box().export(tmp_path / f"a.{kind}")
+    assert texture_of(robot({"a.urdf": arm(f"a.{kind}")})) == [255, 0, 0]
+
+
+def test_a_urdf_shows_its_materials_texture_or_says_why_not(robot, arm, tmp_path, caplog):
+    material = '<material name="m"><texture filename="package://kit/wood.bmp"/></material></robot>'
+    urdf = arm().replace("</visual>", '<material name="m"/></visual>').replace("</robot>", material)
+    robot({"kit/a.urdf": urdf})
+    assert "there is no file 'package://kit/wood.bmp'" in caplog.text
+    Image.new("RGB", (6, 4), "lime").save(tmp_path / "kit/wood.bmp")
+    assert texture_of(robot({"kit/a.urdf": urdf})) == [0, 255, 0]
+
+
+HEAVY = """<mujoco><asset><mesh file="a.stl" scale="1 2 3"/></asset><worldbody><body euler="10 20 30"><joint/>
+  <frame pos="0 1 0" euler="40 0 0"><geom type="mesh" mesh="a" pos="1 0 0" euler="0 50 0" {}/></frame>
+  <geom size="0.01"/></body></worldbody></mujoco>"""
+
+
+@pytest.mark.parametrize("settings", ["", 'contype="0" conaffinity="0"', 'contype="0" conaffinity="0" mass="0"'])
+def test_a_heavy_mesh_is_drawn_lighter_and_nothing_else_changes(robot, monkeypatch, settings):
+    monkeypatch.setattr("simrobot.importer.building.visuals.TRIANGLES", 500)
+    egg = trimesh.creation.icosphere(4, 0.1).apply_translation([0.3, 0.2, 0.1])
+    files = {"a.xml": HEAVY.format(settings), "a.stl": egg.export(file_type="stl")}
+    light, whole = robot(files), robot(files, cad=True)
+
+    def shown(physics):
+        model = physics.model
+        (geom,) = np.flatnonzero((model.geom_dataid >= 0) & (model.geom_rgba[:, 3] > 0))
+        return model.mesh_facenum[model.geom_dataid[geom]], shapes.extent(model, physics.data, [geom], shapes.AXES)
+
+    assert shown(light)[0] <= 550 < shown(whole)[0]
+    assert shown(light)[1] == pytest.approx(shown(whole)[1], abs=0.01)
+    assert np.array_equal(light.model.body_inertia, whole.model.body_inertia)
+    solid = [physics.model.mesh_facenum[physics.model.geom_dataid[0]] for physics in (light, whole)]
+    assert settings or solid[0] == solid[1]

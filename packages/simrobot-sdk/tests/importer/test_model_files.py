@@ -85,7 +85,7 @@ def test_a_shape_with_no_size_is_left_out(robot, arm, shape):
 
 def test_millimetres_and_degrees_are_warned_of(robot, arm, box, caplog):
     robot({"arm.urdf": arm("a.stl"), "a.stl": box()})
-    assert not caplog.text
+    assert not re.search("millimetres|degrees", caplog.text)
     robot({"arm.urdf": arm("a.stl").replace('upper="1.5"', 'upper="90"'), "a.stl": box((100, 200, 300))})
     assert re.search(r"'upper' is 374 m across.*millimetres.*\n.*'shoulder'.*degrees", caplog.text)
 
@@ -118,7 +118,7 @@ def test_every_object_of_an_obj_is_read_and_may_be_flat(robot, arm, box):
 def test_a_mesh_over_mujocos_face_limit_loads_whole(robot, arm, box):
     mesh = trimesh.creation.torus(0.1, 0.02, major_sections=500, minor_sections=201)
     urdf = arm("b.stl").replace("b.stl", "a.stl", 1)
-    model = robot({"arm.urdf": urdf, "a.stl": mesh.export(file_type="stl"), "b.stl": box()}).model
+    model = robot({"arm.urdf": urdf, "a.stl": mesh.export(file_type="stl"), "b.stl": box()}, cad=True).model
     assert model.mesh_facenum[0] == len(mesh.faces) > 200_000
 
 
@@ -206,7 +206,9 @@ def test_faults_name_the_file_and_the_element(robot, arm, old, new, message):
     ],
 )
 def test_an_unreadable_mesh_is_named(robot, arm, name, data, message):
-    with pytest.raises(IncompatibleModelError, match=rf"line 5, <mesh>: .*{name} .*{message}"):
+    """The collision on line 6 cannot do without it. A missing download is told at once."""
+    line = 5 if "lfs" in message else 6
+    with pytest.raises(IncompatibleModelError, match=rf"line {line}, <mesh>: .*{name} .*{message}"):
         robot({"arm.urdf": arm(name), name: data})
 
 

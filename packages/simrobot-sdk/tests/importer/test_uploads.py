@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from simrobot import IncompatibleModelError
-from simrobot.importer import limits, load, receive
+from simrobot.importer import limits, load
 
 GEOM = '<worldbody><geom type="mesh" mesh="secret"/></worldbody>'
 PROFILE = {"formatVersion": 1, "id": "x", "version": 1, "actions": [], "actuators": [], "observations": []}
@@ -49,9 +49,9 @@ def outside(write, box, tmp_path):
 
 
 @pytest.fixture
-def upload(zipped, tmp_path):
+def upload(zipped, write):
     def upload(files, **options):
-        profile, spec = load(receive(zipped(files, **options), tmp_path))
+        profile, spec = load(write({"upload.zip": zipped(files, **options)}))
         return profile, spec.compile()
 
     return upload
@@ -102,10 +102,9 @@ def test_nothing_is_extracted(upload, arm, tmp_path):
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["upload.zip"]
 
 
-def test_a_refused_upload_leaves_nothing_behind(tmp_path):
+def test_a_damaged_zip_is_refused(write):
     with pytest.raises(IncompatibleModelError, match="not a readable zip"):
-        receive(b"PK and no more", tmp_path)
-    assert not list(tmp_path.iterdir())
+        load(write({"a.zip": b"PK and no more"}))
 
 
 def test_limits_count_unpacked_bytes_and_entries(upload, arm, monkeypatch):

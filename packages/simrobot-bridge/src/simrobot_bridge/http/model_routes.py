@@ -13,20 +13,21 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from simrobot.errors import ConflictError, IncompatibleModelError, InvalidMessageError, ProtocolError, SimRobotError
-from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, SceneEntry, TaskEntry
-from simrobot.importer import receive
+from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, SceneEntry, TaskEntry, lazy
 from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
 from simrobot.protocol.view import Catalog, CatalogRobot, CatalogScene, Choice, Uploaded
-from simrobot.robots import RobotOptions
+from simrobot.robots import RobotOptions, World
 from simrobot_bridge.http.broker import route
 from simrobot_bridge.http.guard import TooLargeError, read_message
 from simrobot_bridge.runtime.base import Answer
+from simrobot_bridge.uploads import job
 
 if TYPE_CHECKING:
     from simrobot_bridge.bridge import Bridge
 
 _LOADING = asyncio.Lock()
+_OPEN_COMPILED = lazy("simrobot_bridge.uploads.compiled:open_compiled")  # The bridge also runs without MuJoCo.
 
 
 @route("GET", "/catalog")
@@ -74,17 +75,40 @@ def _scene(bridge: Bridge, name: str | None) -> str | None:
 
 @route("POST", "/upload")
 async def _upload(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    """The body is a zip. `?floating=true` frees a URDF's base."""
+    """The body is a zip, and the query has the fields of `job.Request`. Of equally likely models, the first opens."""
     if request.content_type != "application/zip" or request.content_length is None:
         raise InvalidMessageError("Send a zip, with Content-Type: application/zip and its Content-Length.")
     if request.content_length > MAX_ZIP_BYTES:
         raise TooLargeError(f"The zip is over {MAX_ZIP_BYTES >> 20} MiB, the limit for an upload.")
     data = await request.content.read()
+    asked = job.Request(
+        name=request.query.get("name", job.ZIP)[:200],
+        model=request.query.get("model"),
+        floating=_flag(request, "floating"),
+        self_collision=_flag(request, "selfCollision") is not False,
+        decompose=bool(_flag(request, "decompose")),
+    )
+    result: job.Result
+
+    async def open_upload() -> World:
+        nonlocal result
+        with tempfile.TemporaryDirectory(prefix="simrobot-") as name:
+            await asyncio.to_thread(Path(name, job.ZIP).write_bytes, data)
+            result = await job.compile_upload(Path(name), asked)
+            world: World = await asyncio.to_thread(_OPEN_COMPILED, Path(name), result)
+        return world
+
     async with _loading():
-        with tempfile.TemporaryDirectory(prefix="simrobot-") as folder:
-            path = await asyncio.to_thread(receive, data, Path(folder))
-            await bridge.load(RobotOptions(str(path), floating=request.query.get("floating") == "true"))
-    return Uploaded(**vars(bridge.runtime.describe()), model=path.name, models=[path.name], warnings=[])
+        await bridge.load(RobotOptions(job.ZIP), open_upload)
+    descriptor = bridge.runtime.describe()
+    return Uploaded(**vars(descriptor), model=result.model, models=result.models, warnings=result.warnings)
+
+
+def _flag(request: web.BaseRequest, name: str) -> bool | None:
+    value = request.query.get(name)
+    if value not in (None, "true", "false"):
+        raise InvalidMessageError(f"{name} is {value!r:.80}; give true or false, or leave it out.")
+    return None if value is None else value == "true"
 
 
 @asynccontextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Literal
@@ -23,7 +24,10 @@ def launch(
     controller: str | None = None,
     policy: str | os.PathLike[str] | None = None,
     cad: bool = False,
-    floating: bool = False,
+    floating: bool | None = None,
+    self_collision: bool = True,
+    decompose: bool = False,
+    xacro_args: Sequence[str] = (),
     lockstep: bool = False,
     seed: int | None = None,
     backend: Literal["native", "browser"] = "native",
@@ -35,13 +39,16 @@ def launch(
     or when this process ends.
 
     Args:
-        name: A robot from `simrobot plugins`, or the path of an MJCF, URDF or profile file.
+        name: A robot from `simrobot plugins`, or the path of an MJCF, URDF, xacro or profile file.
         scene: Where the robot stands, by name or path. Left out, it is the task's scene, or else the robot's.
         task: What the robot is to do, by name or path.
         controller: Runs in the physics loop. Its commands become the action channels.
         policy: A policy file for that controller.
-        cad: Whether to show the makers' meshes, which are downloaded once.
-        floating: Whether a URDF's base is free.
+        cad: Whether to show the makers' meshes in full. Some are downloaded once.
+        floating: Whether a URDF's base is free. Left out, it is if the robot stands on wheels.
+        self_collision: Whether the links of a model file collide with each other.
+        decompose: Whether a model file's concave meshes collide as convex pieces, and not as their hulls.
+        xacro_args: A xacro file's arguments, each as `NAME:=VALUE`.
         lockstep: Whether time moves only when a client steps it.
         seed: Of the first start state.
         backend: Where the physics runs. With `browser`, nothing runs until a tab opens `page_url`.
@@ -66,7 +73,16 @@ def launch(
     }
     command = [sys.executable, "-P", "-m", "simrobot", "serve", f"--parent={os.getpid()}"]
     command += [f"--{option}={value}" for option, value in options.items() if value is not None]
-    command += [f"--{flag}" for flag, on in {"cad": cad, "floating": floating, "lockstep": lockstep}.items() if on]
+    flags = {
+        "cad": cad,
+        "floating": floating,
+        "no-floating": floating is not None and not floating,
+        "no-self-collision": not self_collision,
+        "decompose": decompose,
+        "lockstep": lockstep,
+    }
+    command += [f"--{flag}" for flag, on in flags.items() if on]
+    command += [f"--xacro-arg={assignment}" for assignment in xacro_args]
     with ExitStack() as stack:
         # In a session of its own, the bridge outlives a Ctrl-C for long enough that this process can clean up.
         child = subprocess.Popen(

@@ -3,17 +3,20 @@
 MuJoCo never opens a file here. Every path in a model is looked up through `files.Files`, and MuJoCo gets the contents
 in memory under names made from their hashes. So a zip can read nothing outside itself, and the fingerprint does not
 depend on where the files lie.
+
+`formats` reads the files, `building` makes a robot of the model, and `channels` gives it a profile. These functions
+import them on use, since the bridge imports this package without MuJoCo.
 """
 
 from __future__ import annotations
 
 import logging
-import tempfile
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from simrobot.errors import IncompatibleModelError
-from simrobot.importer import limits
+from simrobot.errors import IncompatibleModelError, UnsupportedError
+from simrobot.importer.options import Imported, ImportOptions
 
 if TYPE_CHECKING:
     import mujoco
@@ -21,22 +24,75 @@ if TYPE_CHECKING:
     from simrobot.mujoco.meshes import Surface
     from simrobot.profile import Profile
 
-__all__ = ["load", "read_mesh", "read_mjcf", "receive"]
+__all__ = ["ImportOptions", "Imported", "load", "read_mesh", "read_mjcf", "read_zip"]
 
 log = logging.getLogger(__name__)
 
 
-def load(path: str | Path, floating: bool = False) -> tuple[Profile, mujoco.MjSpec]:
-    """Read an MJCF file, a URDF file, a profile JSON that names one of those, or a zip that holds any of them."""
-    from simrobot.importer.choice import choose
-    from simrobot.importer.files import Archive, Disk
+def load(path: str | Path, floating: bool | None = None, **options: Any) -> tuple[Profile, mujoco.MjSpec]:
+    """Read an MJCF, URDF or xacro file, a profile JSON that names a model, or a zip that holds one.
+
+    What may be wrong with the model is logged as warnings. A xacro file is code, and reading it runs that code.
+
+    Args:
+        path: The file.
+        floating: Whether a URDF's base is free. Left out, it is if the robot stands on wheels.
+        options: The other fields of `ImportOptions`, such as `self_collision=False` or `decompose=True`.
+
+    Returns:
+        The robot's profile, and its model with every asset in memory.
+
+    Raises:
+        IncompatibleModelError: A file is missing or cannot be used. The message gives the file, line and remedy.
+        UnsupportedError: An option does not apply to this kind of file.
+    """
+    from simrobot.importer.files import Disk
+    from simrobot.importer.formats.ros import expand_xacro
     from simrobot.importer.loader import read
 
     path = _existing(path)
-    if path.suffix.lower() != ".zip":
-        return read(Disk(), path.absolute().as_posix(), floating)
-    with Archive(path) as archive:
-        return read(archive, choose(archive), floating)
+    chosen = ImportOptions(floating, **options)
+    is_xacro = path.suffix.lower() == ".xacro"
+    if chosen.xacro_args and not is_xacro:
+        raise UnsupportedError(f"{path} is not a .xacro file, so it takes no arguments; leave out --xacro-arg.")
+    if path.suffix.lower() == ".zip":
+        imported = read_zip(path, chosen)
+    else:
+        expanded = expand_xacro(path, chosen.xacro_args) if is_xacro else None
+        imported = read(Disk(), path.absolute().as_posix(), chosen, expanded)
+    for warning in imported.warnings:
+        log.warning("%s", warning)
+    return imported.profile, imported.spec
+
+
+def read_zip(
+    path: Path, options: ImportOptions, *, name: str | None = None, model: str | None = None, guess: bool = False
+) -> Imported:
+    """Read a model from a zip, which can reach nothing outside itself. Nothing is extracted, and no code is run.
+
+    Args:
+        path: The zip.
+        options: The user's choices.
+        name: What messages call the zip, if not its file's name.
+        model: The path within it of the model to read. Left out, the likeliest is read.
+        guess: Whether to read the first of several that are equally likely, and not to refuse.
+    """
+    from simrobot.importer.choice import rank_models
+    from simrobot.importer.files import Archive
+    from simrobot.importer.loader import read
+
+    with Archive(path, name) as archive:
+        groups = rank_models(archive)
+        models = [found for group in groups for found in group]
+        if model is not None and model not in models:
+            raise IncompatibleModelError(f"{archive.name} holds no model {model[:300]!r}; use one of {models[:10]}.")
+        if model is None and len(groups[0]) > 1 and not guess:
+            raise IncompatibleModelError(
+                f"{archive.name} holds several models, {groups[0][:10]}; keep one, or add a profile that names one "
+                "(`simrobot profile init MODEL`)."
+            )
+        model = model or models[0]
+        return replace(read(archive, f"/{model}", options), models=models, model=model)
 
 
 def read_mjcf(path: str | Path) -> mujoco.MjSpec:
@@ -73,19 +129,3 @@ def _existing(path: str | Path) -> Path:
     if not Path(path).is_file():
         raise IncompatibleModelError(f"There is no file {path}; check the path.")
     return Path(path)
-
-
-def receive(data: bytes, folder: Path) -> Path:
-    """Store an uploaded zip somewhere new under `folder`, and return the path to serve. Nothing is extracted."""
-    from simrobot.importer.files import Archive
-
-    limits.require(len(data), limits.MAX_ZIP_BYTES, "The upload", "bytes")
-    path = Path(tempfile.mkdtemp(dir=folder), "upload.zip")
-    path.write_bytes(data)
-    try:
-        with Archive(path):
-            return path
-    except IncompatibleModelError:
-        path.unlink()
-        path.parent.rmdir()
-        raise

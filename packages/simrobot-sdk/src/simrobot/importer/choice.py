@@ -12,38 +12,46 @@ from simrobot.importer.formats.document import parse
 from simrobot.profile import MAX_PROFILE_BYTES
 
 
-def choose(archive: Archive) -> str:
-    """A profile, or else MJCF, or else URDF. Of those that no other uses, `scene.xml`, or else the topmost."""
+def rank_models(archive: Archive) -> list[list[str]]:
+    """The zip's models, likeliest first, in groups that are equally likely.
+
+    Profiles come first, then MJCF that no other file uses, then URDF, then the other MJCF. Of one kind, `scene.xml`
+    comes first, and then the topmost.
+    """
+    mjcf, urdf, included = _sort_documents(archive)
+    profiles = [path for path in archive if _is_profile(archive, path)]
+    kinds = [profiles, [path for path in mjcf if path not in included], urdf, [p for p in mjcf if p in included]]
+    if not any(kinds):  # Reading one says why it cannot be used.
+        kinds = [[path for path in archive if suffix(path) == ".xacro"][:1]]
+    groups: dict[tuple[int, bool, int], list[str]] = {}
+    for kind, paths in enumerate(kinds):
+        for path in paths:
+            rank = kind, posixpath.basename(path).lower() != "scene.xml", path.count("/")
+            groups.setdefault(rank, []).append(path.removeprefix("/"))
+    if not groups:
+        raise IncompatibleModelError(f"{archive.name} holds no model; put an MJCF (.xml) or URDF file in it.")
+    return [groups[rank] for rank in sorted(groups)]
+
+
+def _sort_documents(archive: Archive) -> tuple[list[str], list[str], set[str | None]]:
+    """The MJCF files, the URDF files, and the files that another one includes or attaches."""
     documents = [path for path in archive if suffix(path) in (".urdf", ".mjcf", ".xml")]
     limits.require(sum(map(archive.size, documents)), 4 * limits.MAX_XML_BYTES, f"The XML in {archive.name}", "bytes")
-    mjcf: list[str] = []
-    urdf: list[str] = []
-    parts: set[str | None] = set()
+    by_tag: dict[str, list[str]] = {"mujoco": [], "robot": []}
+    included: set[str | None] = set()
     for path in documents:
         data = archive.read(path)
         # A damaged file stays a candidate, so that its fault is told and no lesser model takes its place.
-        tag = "robot" if b"<robot" in data or suffix(path) == ".urdf" else "mujoco" if b"<mujoco" in data else ""
+        tag = "mujoco" if b"<mujoco" in data else ""
+        if b"<robot" in data or suffix(path) == ".urdf":
+            tag = "robot"
         with suppress(IncompatibleModelError):
             root = parse(data, archive.label(path))
             used = (element.get("file") for element in root.walk() if element.tag in ("include", "model"))
-            parts |= {archive.first([posixpath.dirname(path)], name) for name in used} - {path}
+            included |= {archive.first([posixpath.dirname(path)], name) for name in used} - {path}
             tag = root.tag
-        if tag in ("mujoco", "robot"):
-            (mjcf if tag == "mujoco" else urdf).append(path)
-    profiles = [path for path in archive if _is_profile(archive, path)]
-    xacros = [path for path in archive if suffix(path) == ".xacro"]
-    found = profiles or [path for path in mjcf if path not in parts] or urdf or mjcf or xacros[:1]
-    if not found:
-        raise IncompatibleModelError(f"{archive.name} holds no model; put an MJCF (.xml) or URDF file in it.")
-    ranks = {path: (posixpath.basename(path).lower() != "scene.xml", path.count("/")) for path in found}
-    first = min(ranks.values())
-    best = [path for path in found if ranks[path] == first]
-    if len(best) > 1:
-        raise IncompatibleModelError(
-            f"{archive.name} holds several models, {[path[1:] for path in best[:10]]}; keep one, or add a profile "
-            "that names one (`simrobot profile init MODEL`)."
-        )
-    return best[0]
+        by_tag.get(tag, []).append(path)
+    return by_tag["mujoco"], by_tag["robot"], included
 
 
 def _is_profile(archive: Archive, path: str) -> bool:

@@ -96,9 +96,10 @@ def _alike(a: str, b: str) -> bool:
 class Archive(Files):
     """A zip, read in place. Its root is `/`, so neither `..` nor an absolute path leads out, and links are ignored."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        """`name` is what messages call it. For a folder that was zipped on its way here, that is the folder's."""
         super().__init__()
-        self.name = path.name
+        self.name = name or path.name
         limits.require(path.stat().st_size, limits.MAX_ZIP_BYTES, self.name, "bytes")
         try:
             self._zip = zipfile.ZipFile(path)
@@ -113,11 +114,11 @@ class Archive(Files):
             raise
         for member in self._zip.filelist:
             if not member.is_dir() and not stat.S_ISLNK(member.external_attr >> 16):
-                name = _inside(member.filename)
-                self._members[name] = member
+                inner = _inside(member.filename)
+                self._members[inner] = member
                 # macOS writes UTF-8 names without saying so, and zipfile then reads them as cp437.
-                for spelling in (name, name.encode("cp437", "replace").decode(errors="replace")):
-                    self._folded.setdefault(_fold(spelling), set()).add(name)
+                for spelling in (inner, inner.encode("cp437", "replace").decode(errors="replace")):
+                    self._folded.setdefault(_fold(spelling), set()).add(inner)
 
     def __enter__(self) -> Self:
         return self
@@ -138,7 +139,7 @@ class Archive(Files):
         return self._members[path].file_size
 
     def label(self, path: str) -> str:
-        return self.name + path
+        return path[1:] if path.startswith(f"/{self.name}/") else self.name + path
 
     def _read(self, path: str) -> bytes:
         member = self._members[path]

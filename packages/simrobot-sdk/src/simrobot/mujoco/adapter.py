@@ -57,11 +57,7 @@ class MujocoAdapter:
         self._scene_name = scene_name
         if task:
             task.build(spec)
-        spec.option.timestep = usable_timestep(spec.option.timestep)
-        try:
-            self.model = spec.compile()
-        except ValueError as error:
-            raise IncompatibleModelError(f"MuJoCo cannot compile the model of {profile.id}: {error}") from None
+        self.model = self._compile()
         self.data = mujoco.MjData(self.model)
         self.actions = ActionMap(self.model, profile)
         self.observations = SensorMap(self.model, profile.observations)
@@ -214,6 +210,13 @@ class MujocoAdapter:
             gamepad=[binding for binding in profile.gamepad if binding.channel in actions],
             capabilities=Capabilities(cameras=bool(profile.cameras), task=bool(self.task), view=True, push=True),
         )
+
+    def _compile(self) -> mujoco.MjModel:
+        self.spec.option.timestep = usable_timestep(self.spec.option.timestep)
+        try:
+            return self.spec.compile()
+        except ValueError as error:
+            raise IncompatibleModelError(f"MuJoCo cannot compile the model of {self.profile.id}: {error}") from None
 
     def _fingerprint(self) -> str:
         spec, assets = self.spec, self.spec.assets

@@ -28,6 +28,7 @@ from simrobot.files import write_over
 
 Points = NDArray[np.float64]
 T = TypeVar("T")
+_GRIDS = (200, 100, 50)  # cells along a mesh's longest side
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,19 @@ def simplify(surface: Surface, triangles: int) -> Surface:
     surface = surface.welded()
     size = np.ptp(surface.vertices, axis=0).max()
     vertices = surface.vertices / size  # because the library's error thresholds are absolute
-    textured = surface.uv is not None
-    points, faces, collapses = fast_simplification.simplify(
-        vertices, surface.faces, target_count=triangles, return_collapses=True, preserve_border=textured
-    )
     if surface.uv is None:
-        return replace(surface, vertices=points * size, faces=faces.astype(np.int64))
+        faces = surface.faces
+        # It collapses no edge beside a sliver, and CAD exports are full of those. A grid, ever coarser, clears them.
+        for cells in _GRIDS:
+            vertices, faces = _snap_to_grid(vertices, faces, cells)
+            if len(faces) > triangles:
+                vertices, faces = fast_simplification.simplify(vertices, faces, target_count=triangles)
+            if len(faces) <= 1.1 * triangles:
+                break
+        return replace(surface, vertices=vertices * size, faces=faces.astype(np.int64)) if len(faces) else surface
+    _, _, collapses = fast_simplification.simplify(
+        vertices, surface.faces, target_count=triangles, return_collapses=True, preserve_border=True
+    )
     points, faces, merged_into = fast_simplification.replay_simplification(
         vertices.astype(np.float32), surface.faces, collapses
     )
@@ -106,6 +114,15 @@ def simplify(surface: Surface, triangles: int) -> Surface:
     uv = np.zeros((len(points), 2))
     uv[merged_into[farthest_first]] = surface.uv[farthest_first]
     return replace(surface, vertices=points.astype(np.float64) * size, faces=faces.astype(np.int64), uv=uv)
+
+
+def _snap_to_grid(vertices: Points, faces: NDArray[np.int64], cells: int) -> tuple[Points, NDArray[np.int64]]:
+    """Merge the vertices in each cell of a grid that has so many cells in a unit of length."""
+    cell = np.floor((vertices - vertices.min(axis=0)) * cells).astype(np.int64)
+    keys = np.ravel_multi_index(tuple(cell.T), tuple(cell.max(axis=0) + 1))
+    _, kept, merged_into = np.unique(keys, return_index=True, return_inverse=True)
+    faces = merged_into[faces]
+    return vertices[kept], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
 
 
 def decompose(surface: Surface, label: str, *, cache: Path | None = None, **settings: Any) -> list[Points]:

@@ -18,10 +18,11 @@ def all_is_wired(subject: Subject) -> Faults:
     profile = physics.profile
     fed = {channel for actuator in profile.actuators for channel, gain in actuator.terms.items() if gain}
     for action in profile.actions:
-        if action.id not in fed:
+        if action.id not in fed and action.min < action.max:  # A base that cannot go sideways has a y.vel of 0.
             yield f"{action.id} feeds no actuator; name it in an actuator's terms."
     for observation in profile.observations:
-        if not any(term.gain for term in observation.terms):
+        is_constant = observation.min is not None and observation.min == observation.max
+        if not is_constant and not any(term.gain for term in observation.terms):
             yield f"{observation.id} reads no sensor; give it a term."
     for tint in profile.tints:
         find(physics.model, "body", tint.body)
@@ -72,6 +73,8 @@ def maps_agree(subject: Subject) -> Faults:
 
 def _servo_target(model: mujoco.MjModel, actuator: int, control: float) -> float | None:
     """The length at which a position servo with this control would exert no force."""
+    if mujoco.mj_actuatorInputName(model, actuator, 0) == "pos" and model.actuator_ctrlnum[actuator] == 1:
+        return control
     bias, spring = model.actuator_biasprm[actuator, :2]
     fixed = model.actuator_gaintype[actuator] == int(mujoco.mjtGain.mjGAIN_FIXED)
     return float((model.actuator_gainprm[actuator, 0] * control + bias) / -spring) if fixed and spring < 0 else None

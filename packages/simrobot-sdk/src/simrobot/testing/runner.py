@@ -35,12 +35,14 @@ def check_all(make: Callable[[], Adapter]) -> Results:
 def _checks_for(subject: Subject) -> Sequence[Callable[[Subject], Faults]]:
     from simrobot.testing.adapter_checks import ADAPTER, LAST
 
-    checks = list(ADAPTER)
+    checks: list[Callable[[Subject], Faults]] = list(ADAPTER)
     if subject.is_mujoco:
+        from simrobot.testing import model_checks
         from simrobot.testing.profile_checks import PROFILE
         from simrobot.testing.task_checks import TASK
 
         checks += PROFILE
+        checks += model_checks.checks_for(subject)
         if subject.descriptor.capabilities.task:
             checks += TASK
     return [*checks, LAST]

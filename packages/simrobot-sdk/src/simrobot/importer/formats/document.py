@@ -62,7 +62,9 @@ def parse(data: bytes, source: str) -> Element:
     data = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), data)
     text = data.lstrip()
     skipped = data.count(b"\n", 0, len(data) - len(text))
-    parser, stack, count = expat.ParserCreate(), [Element("")], 0
+    parser = expat.ParserCreate()
+    stack = [Element("")]
+    count = 0
     pieces: list[list[str]] = [[]]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -85,12 +87,16 @@ def parse(data: bytes, source: str) -> Element:
         )
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
     parser.CharacterDataHandler = lambda piece: pieces[-1].append(piece)
     parser.EntityDeclHandler = parser.AttlistDeclHandler = declaration
     try:
         parser.Parse(text, True)
     except (expat.ExpatError, ValueError, LookupError) as error:
+        # After the top element, a NUL or a repeated closing tag loses nothing. Another element would be lost.
+        if len(stack) == 1 and stack[0].children and not re.search(rb"<\w", text[parser.ErrorByteIndex :]):
+            return stack[0].children[0]
         cause = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
         raise IncompatibleModelError(
             f"{source}, line {parser.ErrorLineNumber + skipped}: not readable as XML ({cause}); "

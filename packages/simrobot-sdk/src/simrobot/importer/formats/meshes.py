@@ -43,7 +43,8 @@ class Part:
     triangles: int
     rgba: tuple[float, ...] | None = None
     texture: bytes | None = None
-    y_up: bool = False
+    y_up: str | None = None
+    """The original's format, if it says that Y is up."""
     thickened: bool = False
 
 
@@ -56,7 +57,7 @@ def read_parts(files: Files, path: str, kind: str, use: Use, warnings: list[str]
             data = re.sub(rb"\n[ \t]*(?:[og][ \t]|mtllib)[^\n]*", b"", b"\n" + data.replace(b"\r", b"\n"))
         return [Part(data, kind, triangles)]
     found = surfaces.read(files, path, data, kind, warnings if use is Use.COLOURED else None)
-    y_up = surfaces.says_y_up(data, kind)
+    y_up = kind[1:].upper() if surfaces.says_y_up(data, kind) else None
     if use is Use.COLOURED:
         return [_part(surface, y_up) for surface in found]
     whole = replace(join(found), rgba=None, texture=None)
@@ -134,5 +135,5 @@ def _thickened(sheet: Surface) -> Surface:
     return join([front, back])
 
 
-def _part(surface: Surface, y_up: bool) -> Part:
+def _part(surface: Surface, y_up: str | None) -> Part:
     return Part(surface.welded().to_msh(), ".msh", len(surface.faces), surface.rgba, surface.texture, y_up)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 from pathlib import PurePosixPath
 
-from simrobot.importer import limits, sizes
-from simrobot.importer.bundle import Bundle
+from simrobot.importer import limits
 from simrobot.importer.files import suffix
+from simrobot.importer.formats import sizes
+from simrobot.importer.formats.bundle import Bundle
 from simrobot.importer.formats.document import Element
 from simrobot.importer.formats.meshes import Use
 

@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from dataclasses import replace
-from urllib.parse import unquote
 
 import numpy as np
 
-from simrobot.importer import limits, sizes
-from simrobot.importer.bundle import Bundle
-from simrobot.importer.files import Files, folders_above, suffix
-from simrobot.importer.formats import mjcf
-from simrobot.importer.formats.document import Element, parse
-from simrobot.importer.formats.meshes import Use
+from simrobot.importer.formats import mjcf, sizes
+from simrobot.importer.formats.bundle import Bundle
+from simrobot.importer.formats.document import Element
+from simrobot.importer.formats.urdf_facts import MOVING, NO_LIMIT
+from simrobot.importer.formats.urdf_shapes import Shapes
 
 # Links with no inertia, or an impossible one, are common. The file's own <mujoco> element may override these.
 _COMPILER = {"balanceinertia": "true", "boundmass": "1e-6", "boundinertia": "1e-9", "fusestatic": "false"}
 _OPTION = {"integrator": "implicitfast"}
-_NO_LIMIT = 1e6  # rad or m. Exporters write a range of zero, or one like ±1e16, for a joint that has none.
+
+
+def check(root: Element) -> None:
+    """Clean up its attributes, and refuse what is no URDF yet, or no tree of links."""
+    for element in root.walk():
+        element.attributes = {key: _cleaned(key, value) for key, value in element.attributes.items()}
+    _refuse_xacro(root)
+    _check_tree(root)
+
+
+def _cleaned(key: str, value: str) -> str:
+    """Files are published with an old xacro's `$(optenv NAME DEFAULT)` left in, and with commas after numbers."""
+    value = re.sub(r"\$\(optenv \w+ ([^$()]*)\)", r"\1", value)
+    # A comma with no space after it may be a decimal point, and is refused.
+    return re.sub(r",\s+", " ", value) if key in ("xyz", "rpy", "size", "scale", "rgba") else value
+
+
+def is_tied_to_world(root: Element) -> bool:
+    """A root link named `world` is how Gazebo is told that a robot is bolted down."""
+    return _root_name(root) == "world"
 
 
 def rewrite(bundle: Bundle, root: Element, path: str, floating: bool) -> Element:
-    """Return what MuJoCo needs of the robot, with its meshes in the bundle."""
-    _refuse_xacro(root)
-    _check_tree(root)
+    """Return what MuJoCo needs of a robot that has passed `check`, with its meshes in the bundle."""
     own = Element("mujoco", children=[child for element in root.all("mujoco") for child in element.children])
     paths = mjcf.take_paths(own)
     settings = [
@@ -36,15 +50,17 @@ def rewrite(bundle: Bundle, root: Element, path: str, floating: bool) -> Element
     parts = [child for child in root.children if child.tag in ("material", "link", "joint")]
     robot = replace(root, children=[Element("mujoco", children=settings), *parts])
     sizes.measure(robot, {}, bundle)
+    meshdir = paths.get("meshdir", "") if paths.keys() & {"meshdir", "strippath"} else None
+    shapes = Shapes(bundle, robot, path, meshdir)
+    for link in robot.all("link"):
+        shapes.rewrite(link)
     for element in robot.walk():
         element.children = [child for child in element.children if child.tag not in ("include", "texture")]
-    for link in robot.all("link"):
-        link.children = [new for old in link.children for new in _shapes(bundle, old, path, paths)]
     for inertia in robot.all("link", "inertial", "inertia"):
         _mend_inertia(inertia)
     for joint in robot.all("joint"):
         _mend_joint(joint)
-    _root_link(robot, floating)
+    _rename_root(robot, floating)
     return robot
 
 
@@ -68,7 +84,8 @@ def _mend_joint(joint: Element) -> None:
         joint.children = [child for child in joint.children if child.tag not in ("mimic", "axis", "limit")]
     for limit in joint.all("limit"):
         lower, upper = limit.number("lower"), limit.number("upper")
-        if joint.get("type") == "continuous" or lower == upper == 0 or upper - lower > _NO_LIMIT:
+        # A joint whose limits are equal and not zero is held there by a constraint, later.
+        if joint.get("type") == "continuous" or lower == upper or upper - lower > NO_LIMIT:
             limit.attributes = {key: value for key, value in limit.attributes.items() if key not in ("lower", "upper")}
         elif not lower < upper:  # MuJoCo would drop the limits and go on.
             raise limit.fault('its lower is not below its upper; correct them, or make the joint type="fixed".')
@@ -82,7 +99,10 @@ def _refuse_xacro(root: Element) -> None:
     macros = [element for element in root.walk() if element.tag.startswith("xacro:")]
     macros += [element for element in read if any(re.search(r"\$[{(]", v) for v in element.attributes.values())]
     if macros:
-        raise macros[0].fault("this is an unexpanded xacro; run `xacro FILE > robot.urdf` and use robot.urdf.")
+        raise macros[0].fault(
+            "this is an unexpanded xacro, which is code and is run only when you name the .xacro file yourself. Give "
+            "its path to `simrobot serve` or `simrobot profile init`, or run `xacro FILE > robot.urdf`."
+        )
 
 
 def _check_tree(root: Element) -> None:
@@ -101,7 +121,7 @@ def _check_tree(root: Element) -> None:
         parents[child] = parent
         for mimic in joint.all("mimic") if joint.get("type") != "fixed" else []:
             leader = joints.get(mimic.get("joint"), joint)
-            if leader is joint or leader.get("type") not in ("revolute", "continuous", "prismatic"):
+            if leader is joint or leader.get("type") not in MOVING:
                 raise joint.fault(f"it mimics {mimic.get('joint')!r}; name another revolute or prismatic joint.")
     roots = [name for name in links if name not in parents]
     if len(roots) > 1:
@@ -132,10 +152,14 @@ def _ends(joint: Element) -> tuple[str, str]:
     return parent[0].get("link"), child[0].get("link")
 
 
-def _root_link(robot: Element, floating: bool) -> None:
-    """MuJoCo takes a link named `world` for the world. That is right above a floating joint, and wrong if it floats."""
+def _root_name(robot: Element) -> str:
     children = {_ends(joint)[1] for joint in robot.all("joint")}
-    old = next(link.get("name") for link in robot.all("link") if link.get("name") not in children)
+    return next(link.get("name") for link in robot.all("link") if link.get("name") not in children)
+
+
+def _rename_root(robot: Element, floating: bool) -> None:
+    """MuJoCo takes a link named `world` for the world. That is right above a floating joint, and wrong if it floats."""
+    old = _root_name(robot)
     if any(joint.get("type") == "floating" and _ends(joint)[0] == old for joint in robot.all("joint")):
         new = "world"
     else:
@@ -143,69 +167,3 @@ def _root_link(robot: Element, floating: bool) -> None:
     for element, key in [(e, "name") for e in robot.all("link")] + [(e, "link") for e in robot.all("joint", "parent")]:
         if element.get(key) == old:
             element.attributes[key] = new
-
-
-def _shapes(bundle: Bundle, shape: Element, path: str, paths: dict[str, str]) -> list[Element]:
-    """A link's child, with its mesh in the bundle. A visual of several colours becomes one visual for each."""
-    geometry = [child for element in shape.all("geometry") for child in element.children]
-    meshes = [element for element in shape.walk() if element.tag.lower() == "mesh"]
-    if not meshes:
-        return [] if shape.tag in ("visual", "collision") and all(map(_is_placeholder, geometry)) else [shape]
-    if geometry != meshes[:1] or len(meshes) > 1:
-        raise meshes[-1].fault("a <visual> or <collision> holds one <geometry> with one shape; give it its own.")
-    mesh = meshes[0]
-    found = _locate(bundle, mesh, path, paths)
-    if suffix(found) == ".stl" and bundle.files.size(found) in (80, 84) and not any(bundle.files.read(found)[80:]):
-        return []  # only a header, which is how a CAD exporter writes a link that is just a frame
-    scale = mesh.get("scale", "1").split()
-    scale = scale * 3 if len(scale) == 1 else scale
-    shapes = []
-    use = Use.COLOURED if shape.tag == "visual" else Use.SOLID
-    for name, read in bundle.mesh(mesh, found, suffix(found), tuple(scale), use):
-        rgba = read.rgba
-        part = replace(mesh, attributes={"filename": name, "scale": " ".join(scale)}, children=[])
-        material = shape.all("material")
-        if rgba:
-            material = [Element("material", {"name": ""}, [Element("color", {"rgba": " ".join(map(str, rgba))})])]
-        children = [*shape.all("origin"), Element("geometry", children=[part]), *material]
-        shapes.append(replace(shape, attributes={}, children=children))
-    return shapes
-
-
-def _is_placeholder(solid: Element) -> bool:
-    """Whether a box, cylinder or sphere has no size at all, which is how some files mark a frame."""
-    lengths = " ".join(map(solid.get, ("size", "radius", "length"))).split()
-    zero = [bool(re.fullmatch(r"0*\.?0*", length)) for length in lengths]
-    if any(zero) and not all(zero):
-        raise solid.fault("one of its sizes is 0; give it a thickness, such as 0.001.")
-    return any(zero)
-
-
-def _locate(bundle: Bundle, mesh: Element, path: str, paths: dict[str, str]) -> str:
-    files, written, above = bundle.files, mesh.get("filename"), folders_above(path)
-    name = written.strip().replace("\\", "/").removeprefix("file://")
-    meshdir = posixpath.join(above[0], paths.get("meshdir", ""))
-    folders = [meshdir, *above[:2]]
-    package = re.fullmatch(r"(?:package|model):/+([^/]+)/+(.*)", name)
-    if package:
-        name = package[2]
-        folders = [posixpath.join(folder, package[1]) for folder in above + files.package_roots()]
-        # Downloads and clones seldom keep the package's name as their folder's.
-        folders += [folder for folder in above[:4] if _may_be_package(files, folder, package[1])]
-    found = files.first(folders, name) or files.first(folders, unquote(name))
-    if paths.keys() & {"meshdir", "strippath"}:  # Written for MuJoCo, which long dropped a URDF mesh's folders.
-        found = found or files.first([meshdir], posixpath.basename(name))
-    if package and not found:
-        raise mesh.fault(
-            f"there is no file {written[:300]!r}; put the package's folder {package[1][:80]!r}, with that file, "
-            "beside the URDF or in a folder above it."
-        )
-    return found or bundle.locate(mesh, written, folders, name)
-
-
-def _may_be_package(files: Files, folder: str, package: str) -> bool:
-    manifest = files.first([folder], "package.xml")
-    if not manifest:
-        return True
-    root = parse(files.read(manifest, limits.MAX_XML_BYTES), files.label(manifest))
-    return any(name.text == package for name in root.all("name"))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simrobot.importer import limits
-from simrobot.importer.bundle import Bundle
+from simrobot.importer.formats.bundle import Bundle, png_pixels
 from simrobot.importer.formats.document import Element
 
 Size = NDArray[np.float64]
@@ -64,7 +64,7 @@ def _bodies(element: Element) -> float:
 def _cells(element: Element, assets: Mapping[str, bytes]) -> float:
     if element.tag in ("texture", "hfield"):
         images = [assets.get(value, b"") for key, value in element.attributes.items() if key.startswith("file")]
-        pixels = sum(int.from_bytes(i[16:20]) * int.from_bytes(i[20:24]) for i in images if i.startswith(b"\x89PNG"))
+        pixels = sum(map(png_pixels, images))
         if element.tag == "texture" and element.get("type") != "2d":  # six square faces
             return pixels + 6 * _product(element, "width") ** 2
         return pixels + _product(element, "width", "height", "nrow", "ncol")

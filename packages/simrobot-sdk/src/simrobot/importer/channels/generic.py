@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 
 import mujoco
 
-from simrobot.importer import tree
-from simrobot.importer.actions import actions, scalar_joint
-from simrobot.importer.observations import Names, Observations
+from simrobot.importer.building import tree
+from simrobot.importer.building.linkage import Linkage
+from simrobot.importer.building.wheels import ADDED_ROLLER
+from simrobot.importer.channels.actions import actions, scalar_joint
+from simrobot.importer.channels.base import add_base_channels
+from simrobot.importer.channels.observations import Names, Observations
 from simrobot.importer.pose import UNITS
 from simrobot.profile import Joint, Profile
 from simrobot.protocol import MAX_IMAGE_SIDE, ActionChannel, Camera, KeyBinding
@@ -29,32 +34,68 @@ def name_everything(spec: mujoco.MjSpec) -> None:
                 element.name = names.new((kind == "actuator" and element.target) or f"{kind}{index}")
 
 
-def generic_profile(spec: mujoco.MjSpec, model: mujoco.MjModel) -> Profile:
-    """Describe `model`, which is `spec` compiled, and add the sensors that the profile reads to `spec`."""
+def start_pose(model: mujoco.MjModel, keyframe: str | None = None) -> Linkage:
+    """The model after a reset to this keyframe, or with none named, to the generic profile's."""
+    data = mujoco.MjData(model)
+    key = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_KEY, keyframe or _start_keyframe(model) or "")
+    if key >= 0:
+        mujoco.mj_resetDataKeyframe(model, data, key)
+    mujoco.mj_fwdPosition(model, data)
+    mujoco.mj_fwdVelocity(model, data)
+    return Linkage(model, data)
+
+
+def generic_profile(spec: mujoco.MjSpec, linkage: Linkage, soft_limits: Mapping[str, tuple[float, float]]) -> Profile:
+    """Describe a model, and add the sensors that the profile reads to `spec`.
+
+    Args:
+        spec: The model.
+        linkage: The same, compiled and in its start pose.
+        soft_limits: By joint, a range that is narrower than its limits, for its position channel.
+    """
+    model = linkage.model
     spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_SENSOR)  # or every observation would read zero
     observed = Observations(spec, model)
-    observed.add_joints()
-    channels, actuators = actions(model, observed)
+    observed.add_joints(_own_joints(model))
+    channels, actuators = actions(model, observed, soft_limits)
     free = [int(body) for body in model.jnt_bodyid[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)]]
     base = _base(model, free)
     for body in sorted(free, key=lambda body: body != base):
         observed.add_body("base" if body == base else model.body(body).name, model.body(body).name)
     observed.add_own_sensors()
-    keyframes = {model.key(key).name for key in range(model.nkey)}
-    return Profile(
+    profile = Profile(
         format_version=1,
         # With the prefix, a model that calls itself "go2" is not taken for the registered robot.
         id=f"generic-{spec.modelname}"[:200],
         version=1,
         base=None if base is None else model.body(base).name,
-        keyframe=next((name for name in _START_KEYFRAMES if name in keyframes), None),
+        keyframe=_start_keyframe(model),
         actions=channels,
         actuators=actuators,
         joints=_joints(model),
         observations=observed.channels,
         cameras=[_camera(model, camera) for camera in range(model.ncam)],
-        keys=[binding for pair, channel in zip(_KEYS, channels, strict=False) for binding in _keys(pair, channel)],
     )
+    return _with_keys(add_base_channels(profile, linkage))
+
+
+def _start_keyframe(model: mujoco.MjModel) -> str | None:
+    keyframes = {model.key(key).name for key in range(model.nkey)}
+    return next((name for name in _START_KEYFRAMES if name in keyframes), None)
+
+
+def _own_joints(model: mujoco.MjModel) -> list[int]:
+    return [joint for joint in range(model.njnt) if not model.joint(joint).name.startswith(ADDED_ROLLER)]
+
+
+def _with_keys(profile: Profile) -> Profile:
+    """Hand the keys that a base has left to the channels that it does not drive."""
+    taken = {binding.key for binding in profile.keys}
+    pairs = [pair for pair in _KEYS if f"Key{pair[0]}" not in taken]
+    driven = {channel for actuator in profile.actuators if len(actuator.terms) > 1 for channel in actuator.terms}
+    channels = [channel for channel in profile.actions if channel.id not in driven and channel.min < channel.max]
+    keys = [binding for pair, channel in zip(pairs, channels, strict=False) for binding in _keys(pair, channel)]
+    return profile.model_copy(update={"keys": [*profile.keys, *keys]})
 
 
 def _base(model: mujoco.MjModel, free: list[int]) -> int | None:
@@ -67,7 +108,7 @@ def _base(model: mujoco.MjModel, free: list[int]) -> int | None:
 def _joints(model: mujoco.MjModel) -> list[Joint]:
     drivers = {scalar_joint(model, actuator): actuator for actuator in reversed(range(model.nactuator))}
     found = []
-    for joint in map(model.joint, range(model.njnt)):
+    for joint in map(model.joint, _own_joints(model)):
         if unit := UNITS.get(int(joint.type[0])):
             actuator = drivers.get(joint.id)
             found.append(
@@ -83,9 +124,11 @@ def _joints(model: mujoco.MjModel) -> list[Joint]:
 
 
 def _camera(model: mujoco.MjModel, camera: int) -> Camera:
-    size = model.cam_resolution[camera]
-    width, height = (size // -(-size.max() // MAX_IMAGE_SIDE)).tolist() if size.min() > 1 else (640, 480)
-    return Camera(name=model.camera(camera).name, width=width, height=height)
+    width, height = model.cam_resolution[camera].tolist()
+    if min(width, height) <= 1:  # MuJoCo's default
+        width, height = 640, 480
+    shrink = math.ceil(max(width, height) / MAX_IMAGE_SIDE)
+    return Camera(name=model.camera(camera).name, width=width // shrink, height=height // shrink)
 
 
 def _keys(pair: str, channel: ActionChannel) -> list[KeyBinding]:

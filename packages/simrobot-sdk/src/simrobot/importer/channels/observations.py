@@ -10,7 +10,9 @@ from simrobot.importer.pose import UNITS
 from simrobot.profile import SensedChannel, SensorTerm
 from simrobot.protocol import Mode
 
-XYZ, QUATERNION, SPIN = ("x", "y", "z"), ("qw", "qx", "qy", "qz"), ("wx", "wy", "wz")
+XYZ = ("x", "y", "z")
+QUATERNION = ("qw", "qx", "qy", "qz")
+SPIN = ("wx", "wy", "wz")
 
 # By MuJoCo's sensor type. `L` stands for the length unit of what is sensed, and `F` for its effort unit.
 _SENSED: dict[tuple[str, Mode], str] = {
@@ -53,7 +55,8 @@ class Observations:
     """Adds sensors to `spec`, of which `model` is the compiled form, and collects their channels."""
 
     def __init__(self, spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
-        self._spec, self._model = spec, model
+        self._spec = spec
+        self._model = model
         self._sensors = Names(sensor.name for sensor in spec.sensors)
         self._sites = Names(site.name for site in spec.sites)
         self.ids = Names()
@@ -62,28 +65,28 @@ class Observations:
     def sensor(self, name: str, kind: str, of: str, target: str) -> str:
         """Add a sensor of MuJoCo's type `kind` on the object of type `of`, and return its name."""
         name = self._sensors.new(name)
-        kind, of = getattr(mujoco.mjtSensor, f"mjSENS_{kind}"), getattr(mujoco.mjtObj, f"mjOBJ_{of}")
-        self._spec.add_sensor(name=name, type=kind, objtype=of, objname=target)
+        sensor_type = getattr(mujoco.mjtSensor, f"mjSENS_{kind}")
+        object_type = getattr(mujoco.mjtObj, f"mjOBJ_{of}")
+        self._spec.add_sensor(name=name, type=sensor_type, objtype=object_type, objname=target)
         return name
 
     def channel(self, channel: str, unit: str, mode: Mode, sensor: str, index: int = 0, gain: float = 1) -> None:
         terms = [SensorTerm(sensor=sensor, index=index, gain=gain)]
         self.channels.append(SensedChannel(id=channel, unit=unit, mode=mode, terms=terms))
 
-    def add_joints(self) -> None:
+    def add_joints(self, joints: Sequence[int]) -> None:
         """Every position, then every speed."""
         for speed in (False, True):
             mode: Mode = "velocity" if speed else "position"
             end = "vel" if speed else "pos"
-            for joint in map(self._model.joint, range(self._model.njnt)):
+            for joint in map(self._model.joint, joints):
                 if unit := UNITS.get(int(joint.type[0])):
                     sensor = self.sensor(f"{joint.name}.{end}", f"JOINT{end.upper()}", "JOINT", joint.name)
                     self._each(joint.name, [end], f"{unit}/s" if speed else unit, mode, sensor)
                 elif joint.type[0] == int(mujoco.mjtJoint.mjJNT_BALL):
-                    kind, parts, unit = ("BALLANGVEL", SPIN, "rad/s") if speed else ("BALLQUAT", QUATERNION, "1")
-                    self._each(
-                        joint.name, parts, unit, mode, self.sensor(f"{joint.name}.{end}", kind, "JOINT", joint.name)
-                    )
+                    kind = "BALLANGVEL" if speed else "BALLQUAT"
+                    sensor = self.sensor(f"{joint.name}.{end}", kind, "JOINT", joint.name)
+                    self._each(joint.name, SPIN if speed else QUATERNION, *_BY_TYPE[kind], sensor)
 
     def add_body(self, stem: str, body: str) -> None:
         """A free body's pose and velocity, in MuJoCo's frames: the world's, but the body's own for the spin."""
@@ -97,7 +100,8 @@ class Observations:
     def add_own_sensors(self) -> None:
         model = self._model
         for sensor in map(model.sensor, range(model.nsensor)):
-            kind, count = mujoco.mjtSensor(sensor.type[0]).name.removeprefix("mjSENS_"), int(sensor.dim[0])
+            kind = mujoco.mjtSensor(sensor.type[0]).name.removeprefix("mjSENS_")
+            count = int(sensor.dim[0])
             unit, mode = _BY_TYPE.get(kind, ("1", "value"))
             if unit in ("L", "L/s", "F"):
                 length = length_unit(model, int(sensor.objtype[0]), int(sensor.objid[0]))
@@ -122,7 +126,8 @@ def length_unit(model: mujoco.MjModel, kind: int, index: int) -> str:
         first = model.tendon_adr[index]
         fixed = model.wrap_type[first] == int(mujoco.mjtWrap.mjWRAP_JOINT)
         return length_unit(model, int(obj.mjOBJ_JOINT), model.wrap_objid[first]) if fixed else "m"
-    transmission, target = trn(model.actuator_trntype[index]), model.actuator_trnid[index, 0]
+    transmission = trn(model.actuator_trntype[index])
+    target = model.actuator_trnid[index, 0]
     if transmission == trn.mjTRN_TENDON:
         return length_unit(model, int(obj.mjOBJ_TENDON), target)
     on_joint = transmission in (trn.mjTRN_JOINT, trn.mjTRN_JOINTINPARENT)

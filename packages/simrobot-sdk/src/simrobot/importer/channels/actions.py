@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import mujoco
 import numpy as np
 
-from simrobot.importer.observations import EFFORT, Names, Observations, length_unit
+from simrobot.importer.channels.observations import EFFORT, Names, Observations, length_unit
 from simrobot.importer.pose import UNITS, UNLIMITED
 from simrobot.mujoco.interpreter import driven_joint
 from simrobot.profile import ActuatorMap
@@ -28,11 +29,16 @@ class _Meaning:
     offset: float = 0
 
 
-def actions(model: mujoco.MjModel, observed: Observations) -> tuple[list[ActionChannel], list[ActuatorMap]]:
+def actions(
+    model: mujoco.MjModel, observed: Observations, soft_limits: Mapping[str, tuple[float, float]]
+) -> tuple[list[ActionChannel], list[ActuatorMap]]:
     """One channel for each control. A position channel gets an observation of the same id, for a stop to hold."""
-    channels, maps, ids = [], [], Names()
+    channels = []
+    maps = []
+    ids = Names()
     for actuator in range(model.nactuator):
-        name, count = model.actuator(actuator).name, int(model.actuator_ctrlnum[actuator])
+        name = model.actuator(actuator).name
+        count = int(model.actuator_ctrlnum[actuator])
         joint = scalar_joint(model, actuator)
         for index in range(count):
             role = mujoco.mj_actuatorInputName(model, actuator, index)
@@ -48,6 +54,8 @@ def actions(model: mujoco.MjModel, observed: Observations) -> tuple[list[ActionC
                 observed.channel(channel, meaning.unit, meaning.mode, sensor, output, 1 / _gear(model, actuator))
             low, high = _range(model, actuator, index, meaning)
             hold = meaning.mode == "position"
+            if hold and name in soft_limits:
+                low, high = soft_limits[name]
             channels.append(
                 ActionChannel(
                     id=channel,
@@ -68,6 +76,13 @@ def scalar_joint(model: mujoco.MjModel, actuator: int) -> int | None:
     return joint if joint is not None and int(model.jnt_type[joint]) in UNITS else None
 
 
+def takes_position(model: mujoco.MjModel, actuator: int) -> bool:
+    """Whether the actuator's first control is a position to go to."""
+    if not model.actuator_ctrlnum[actuator]:
+        return False
+    return _meaning(model, actuator, mujoco.mj_actuatorInputName(model, actuator, 0)).mode == "position"
+
+
 def _gear(model: mujoco.MjModel, actuator: int) -> float:
     """The actuator's length for each rad or m of what it moves."""
     gear = model.actuator_gear[model.actuator_outadr[actuator]]
@@ -78,7 +93,8 @@ def _gear(model: mujoco.MjModel, actuator: int) -> float:
 
 
 def _meaning(model: mujoco.MjModel, actuator: int, role: str | None) -> _Meaning:
-    unit, gear = length_unit(model, int(mujoco.mjtObj.mjOBJ_ACTUATOR), actuator), _gear(model, actuator)
+    unit = length_unit(model, int(mujoco.mjtObj.mjOBJ_ACTUATOR), actuator)
+    gear = _gear(model, actuator)
     stated: dict[str | None, _Meaning] = {
         "pos": _Meaning("position", unit, gear),
         "vel": _Meaning("velocity", f"{unit}/s", gear),
@@ -106,7 +122,8 @@ def _meaning(model: mujoco.MjModel, actuator: int, role: str | None) -> _Meaning
 
 def _range(model: mujoco.MjModel, actuator: int, index: int, meaning: _Meaning) -> tuple[float, float]:
     """The control's range, or else that of what it drives."""
-    control, joint = model.actuator_ctrladr[actuator] + index, scalar_joint(model, actuator)
+    control = model.actuator_ctrladr[actuator] + index
+    joint = scalar_joint(model, actuator)
     target = model.actuator_trnid[actuator, 0]
     on_tendon = model.actuator_trntype[actuator] == int(mujoco.mjtTrn.mjTRN_TENDON)
     if model.actuator_ctrllimited[control]:

@@ -1,0 +1,1 @@
+"""The generic profile: the channels, cameras and keys that any model gets."""
