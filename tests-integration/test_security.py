@@ -16,10 +16,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import simrobot
-import simrobot_bridge.http.server  # noqa: F401  # loads every module that adds a route
 from simrobot.protocol import API, SOCKET
 from simrobot_bridge.http import guard
-from simrobot_bridge.http.broker import ROUTES
+from simrobot_bridge.http.routes import API_ROUTES
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +40,7 @@ def exchange(bridge, text):
         return wire.recv(65536)
 
 
-@pytest.mark.parametrize(("method", "path"), ROUTES)
+@pytest.mark.parametrize(("method", "path"), [(method, API + path) for method, path, _ in API_ROUTES])
 def test_every_route_needs_the_token(bridge, http, method, path):
     del http.headers["Authorization"]
     for offered in (None, b"Bearer", b"Bearer wrong", b"Bearer \xe9\xff", bridge.token, f"Bearer {bridge.token}x"):

@@ -207,9 +207,9 @@ CameraRig.__init__ = lambda *arguments: time.sleep(1.2) or start(*arguments)
 @pytest.mark.parametrize("resume", [False, True])
 def test_the_first_frames_end_no_lease_and_twenty_cameras_are_not_too_many(boom, install_plugin, resume):
     install_plugin("slow_start", SLOW_START)
-    with simrobot.launch(boom(cameras=16)) as robot, robot.control(resume=resume) as control:
+    with simrobot.launch(boom(cameras=20)) as robot, robot.control(resume=resume) as control:
         control.act({"lift.pos": 1})
-        assert len(robot.frames().images) == 16
+        assert len(robot.frames().images) == 20
         assert control.act({}) == {"lift.pos": 1}
         seen = robot.observe()
     assert seen.applied_action_seq == 2

@@ -1,8 +1,8 @@
 """Check and drive each back end that does not come with the SDK, and fetch its page."""
 
 import re
-
-import httpx
+import urllib.request
+from urllib.parse import urljoin
 
 import simrobot
 from simrobot.hooks import AdapterEntry
@@ -18,6 +18,6 @@ for name in names:
         for _ in range(60):
             step = control.step({channel.id: channel.max})
         assert abs(step.observation.values[channel.id] - channel.max) < 0.01, step
-        with httpx.Client(base_url=robot.url, trust_env=False) as http:
-            script = re.search(r'<script[^>]* src="([^"]+)"', http.get("/").raise_for_status().text)
-            assert len(http.get(script[1]).raise_for_status().content) > 100_000
+        fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+        script = re.search(r'<script[^>]* src="([^"]+)"', fetch(robot.url).read().decode())
+        assert len(fetch(urljoin(robot.url, script[1])).read()) > 100_000

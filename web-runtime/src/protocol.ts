@@ -223,9 +223,13 @@ export interface ArmJoint {
   zero: number;
   gain: number;
 }
+/**
+ * A tab that connects again names the session that it still has, and is then not loaded anew.
+ */
 export interface Auth {
   type: "auth";
   token: string;
+  sessionId?: string | null;
 }
 /**
  * Sent five times a second, and when the status changes. `clock` is the tab's, in s.
@@ -274,7 +278,7 @@ export interface Capture {
   op: "capture";
   /**
    * @minItems 1
-   * @maxItems 16
+   * @maxItems 256
    */
   cameras: Camera[];
 }
@@ -319,7 +323,7 @@ export interface Choice {
   controller?: string | null;
 }
 /**
- * Gives an `Identity`. Only `external` needs a grant; the other owners are the operator's own.
+ * Gives an `Identity`, with the targets that are held. Only `external` needs a grant; the other owners are the operator's own.
  */
 export interface Claim {
   op: "claim";
@@ -437,7 +441,7 @@ export interface Observation {
 export interface Request {
   type: "request";
   id: number;
-  call: Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Play | SetGrant | Push;
+  call: Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Suspend | Play | SetGrant | Push;
 }
 /**
  * Gives an `Observation`.
@@ -489,6 +493,12 @@ export interface Reset {
  */
 export interface Halt {
   op: "stop" | "pause";
+}
+/**
+ * Another model is about to be loaded: the lease and the grant end, and the simulation pauses.
+ */
+export interface Suspend {
+  op: "suspend";
 }
 /**
  * The operator lets the simulation run with no owner, on the targets of a stop.
@@ -645,7 +655,10 @@ export interface Relay {
   type: "relay";
   id: number;
   notAfter: number | null;
-  call: (Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Play | SetGrant | Push) | Load | SampleTask;
+  call:
+    | (Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Suspend | Play | SetGrant | Push)
+    | Load
+    | SampleTask;
 }
 /**
  * Gives a `TaskSample`.

@@ -46,7 +46,7 @@ def robot(tmp_path_factory):
 
 
 @contextmanager
-def seated(robot, until):
+def attached(robot, until):
     with connect(robot.url.replace("http", "ws") + "/ws/control/v1", proxy=None, close_timeout=0.2) as socket:
         tab = ScriptedTab(socket)
         tab.send("auth", token=robot.token)
@@ -60,7 +60,7 @@ def seated(robot, until):
 
 @pytest.fixture
 def tab(robot, until):
-    with seated(robot, until) as tab:
+    with attached(robot, until) as tab:
         yield tab
 
 
@@ -89,7 +89,7 @@ def test_a_reply_of_another_kind_reaches_no_client_and_a_stray_one_is_ignored(ro
 
 
 @pytest.mark.parametrize("text", ["[", '{"type": "request"}', '"' + "x" * 300_000 + '"'], ids=["JSON", "type", "size"])
-def test_a_bad_message_costs_the_tab_its_seat_and_frees_the_waiting_client(robot, tab, until, text):
+def test_a_bad_message_costs_the_tab_its_place_and_frees_the_waiting_client(robot, tab, until, text):
     seen, _ = tab.be_asked(robot.observe)
     tab.socket.send(text)
     with pytest.raises(simrobot.DisconnectedError, match="tab"):
@@ -113,5 +113,5 @@ def test_a_silent_tab_is_sent_nothing_more_and_gives_way_to_a_new_one(robot, tab
         with pytest.raises(simrobot.RequestTimeoutError, match="simulation is frozen"):
             call()
     assert time.monotonic() - begun > PATIENCE, "the bridge gave up on a call that the tab might still carry out"
-    with seated(robot, until):
+    with attached(robot, until):
         assert "another has started" in tab.receive()["error"]["message"]

@@ -3,18 +3,21 @@ import type { FromPage, ToPage } from "../protocol";
 import { RuntimeError, type OpenBackend } from "./backend";
 import { request } from "./http";
 import { Pending } from "./pending";
+import { BridgeSocket } from "./socket";
 
 export const open: OpenBackend = async (address, emit) => {
-  const socket = new WebSocket(new URL("ws/control/v1", address.base.replace(/^http/, "ws")));
   const pending = new Pending();
-  const send = (message: FromPage) => socket.send(JSON.stringify(message));
-  let reason = "The bridge has stopped, or cannot be reached.";
   // What follows a new robot must wait for its scene. Answers must not: one may be a Stop's.
   let shown = Promise.resolve();
+  /** The robot on the page, and whether the socket has dropped since it was told. */
+  let robot = { text: "", isResumed: false };
 
   async function show(message: Exclude<ToPage, { id: unknown }>): Promise<void> {
     if (message.type === "robot") {
       const { descriptor } = message;
+      const before = robot;
+      robot = { text: JSON.stringify(descriptor), isResumed: false };
+      if (before.isResumed && before.text === robot.text) return; // so that the plots stay
       const scene = descriptor.capabilities.view ? await (await request(address, "scene")).arrayBuffer() : null;
       emit({ type: "robot", descriptor, scene });
     } else if (message.type === "status") {
@@ -24,8 +27,7 @@ export const open: OpenBackend = async (address, emit) => {
     }
   }
 
-  socket.addEventListener("message", ({ data }: MessageEvent<string>) => {
-    const message = JSON.parse(data) as ToPage;
+  function heard(message: ToPage): void {
     if (message.type === "result") {
       pending.resolve(message.id, message.result);
     } else if (message.type !== "error") {
@@ -33,20 +35,31 @@ export const open: OpenBackend = async (address, emit) => {
     } else if (message.id != null) {
       pending.reject(message.id, new RuntimeError(message.error.code, message.error.message));
     } else if (message.error.code === "UNAUTHORIZED") {
-      reason = message.error.message;
+      socket.refused(message.error.message);
     } else {
       emit({ type: "notice", message: message.error.message });
     }
+  }
+
+  let opened!: () => void;
+  const isOpen = new Promise<void>((resolve) => (opened = resolve));
+  const socket = new BridgeSocket<ToPage, FromPage>(address, {
+    opened,
+    heard,
+    dropped(reason) {
+      pending.rejectAll(new RuntimeError("DISCONNECTED", reason));
+      shown = shown.then(() => void (robot.isResumed = true));
+    },
+    closed: (reason) => emit({ type: "closed", reason }),
   });
-  socket.addEventListener("close", () => {
-    pending.close(new RuntimeError("DISCONNECTED", reason));
-    emit({ type: "closed", reason });
-  });
-  await new Promise((resolve) => socket.addEventListener("open", resolve));
-  socket.send(JSON.stringify({ type: "auth", token: address.token }));
+  await isOpen;
 
   return {
-    call: (call) => pending.ask((id) => send({ type: "request", id, call })),
-    input: (input) => send({ type: "input", input }),
+    call: (call) =>
+      pending.ask((id) => {
+        socket.requireOpen();
+        socket.send({ type: "request", id, call });
+      }),
+    input: (input) => socket.send({ type: "input", input }),
   };
 };

@@ -9,8 +9,8 @@ export class Pending {
   ask<T>(send: (id: number) => void): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
-      this.waiting.set(++this.count, { resolve, reject });
-      send(this.count);
+      send(++this.count);
+      this.waiting.set(this.count, { resolve, reject });
     });
   }
 
@@ -27,6 +27,10 @@ export class Pending {
   /** Fail every request, the later ones too. */
   close(error: RuntimeError): void {
     this.failure = error;
+    this.rejectAll(error);
+  }
+
+  rejectAll(error: RuntimeError): void {
     for (const id of this.waiting.keys()) this.reject(id, error);
   }
 }

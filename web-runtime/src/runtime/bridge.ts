@@ -2,7 +2,8 @@
 import { RuntimeError, type Address, type BackendEvent } from "../link/backend";
 import { request } from "../link/http";
 import { Pending } from "../link/pending";
-import type { Auth, FromTab, Relay, Reply, ToTab } from "../protocol";
+import { BridgeSocket } from "../link/socket";
+import type { FromTab, Relay, Reply, ToTab } from "../protocol";
 import { clock } from "./clock";
 import type { Home } from "./session";
 import type { Tab } from "./tab";
@@ -12,21 +13,37 @@ const BEAT_PERIOD = 200; // ms
 const PIECE_BYTES = 255 * 1024;
 
 export function serveBridge(tab: Tab, address: Address, emit: (event: BackendEvent) => void): void {
-  const socket = new WebSocket(new URL("ws/control/v1", address.base.replace(/^http/, "ws")));
   const queries = new Pending();
-  let reason = "The bridge has stopped, or cannot be reached.";
   let beats: ReturnType<typeof setInterval>;
+  const socket = new BridgeSocket<ToTab, FromTab>(address, {
+    session: () => tab.session?.runtime.ownership.session,
+    opened() {
+      beat();
+      beats = setInterval(beat, BEAT_PERIOD);
+    },
+    heard,
+    dropped(reason) {
+      clearInterval(beats);
+      queries.rejectAll(new RuntimeError("DISCONNECTED", reason));
+      tab.interrupt("the tab was frozen, or lost its connection");
+    },
+    closed: (reason) => tab.close(reason),
+  });
+  const send = (message: FromTab) => socket.send(message);
 
-  function send(message: Auth | FromTab): void {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+  function ask<T>(query: (id: number) => FromTab): Promise<T> {
+    return queries.ask((id) => {
+      socket.requireOpen();
+      send(query(id));
+    });
   }
 
   const home: Home = {
     base: address.base,
     file: async (name) => (await request(address, `package?file=${name}`)).arrayBuffer(),
     start: ({ seed = null, pose = null }, qpos) =>
-      queries.ask((id) => send({ type: "start", id, seed, pose, qpos: pose ? qpos : [] })),
-    score: (sample) => queries.ask((id) => send({ type: "score", id, sample })),
+      ask((id) => ({ type: "start", id, seed, pose, qpos: pose ? qpos : [] })),
+    score: (sample) => ask((id) => ({ type: "score", id, sample })),
   };
 
   function beat(): void {
@@ -66,25 +83,15 @@ export function serveBridge(tab: Tab, address: Address, emit: (event: BackendEve
     }
   }
 
-  socket.addEventListener("open", () => {
-    send({ type: "auth", token: address.token! });
-    beat();
-    beats = setInterval(beat, BEAT_PERIOD);
-  });
-  socket.addEventListener("message", ({ data }: MessageEvent<string>) => {
-    const message = JSON.parse(data) as ToTab;
+  function heard(message: ToTab): void {
     if (message.type === "relay") void answer(message);
     else if (message.type === "computed") queries.resolve(message.id, message.result);
     else if (message.type === "teleoperated") tab.setInputRead(message.teleoperated);
     else if (message.type === "notice") emit(message);
-    else if (message.id == null) reason = message.error.message;
+    else if (message.id == null) socket.refused(message.error.message);
     else queries.reject(message.id, new RuntimeError(message.error.code, message.error.message));
-  });
-  socket.addEventListener("close", () => {
-    clearInterval(beats);
-    queries.close(new RuntimeError("DISCONNECTED", reason));
-    tab.close(reason);
-  });
+  }
+
   tab.onStatus = beat;
   tab.onInput = (input) => send({ type: "input", input });
 }

@@ -1,6 +1,6 @@
 /** Owner, mailbox, watchdog and clock: `simrobot_bridge.runtime.native` for the tab. Times are in s. */
 import { RuntimeError, type Call, type Values } from "../link/backend";
-import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult } from "../protocol";
+import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, StepResult, Suspend } from "../protocol";
 import { breathe, clock } from "./clock";
 import type { Vector } from "./interpreter";
 import { Ownership, type Lease, type StopCause } from "./ownership";
@@ -84,7 +84,7 @@ export class Runtime {
     };
   }
 
-  async call(call: Call | Observe): Promise<unknown> {
+  async call(call: Call | Observe | Suspend): Promise<unknown> {
     return await this.perform((now) => this.answer(call, now), call.op !== "stop" && call.op !== "pause");
   }
 
@@ -126,7 +126,7 @@ export class Runtime {
     clearTimeout(this.timer?.id);
   }
 
-  private answer(call: Call | Observe, now: number): unknown {
+  private answer(call: Call | Observe | Suspend, now: number): unknown {
     const { ownership } = this;
     switch (call.op) {
       case "observe":
@@ -147,6 +147,8 @@ export class Runtime {
       case "stop":
       case "pause":
         return ownership.halt(call.op);
+      case "suspend":
+        return ownership.suspend();
       case "play":
         return ownership.play(now);
       case "grant":

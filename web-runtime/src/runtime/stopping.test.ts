@@ -54,8 +54,8 @@ test.for(cases)("$name: $servo", ({ servo, steps }) => {
     const now = read(simulation);
     if (step.mark) mark = now;
     for (const [name, [low, high]] of Object.entries(step.expect ?? {})) {
-      expect(figure(name, now, mark), name).toBeGreaterThanOrEqual(low);
-      expect(figure(name, now, mark), name).toBeLessThanOrEqual(high);
+      const value = figure(name, now, mark);
+      expect({ name, value }).toEqual({ name, value: Math.min(Math.max(value, low), high) });
     }
   }
   simulation.physics.dispose();

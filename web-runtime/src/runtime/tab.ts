@@ -40,13 +40,18 @@ export class Tab implements Backend {
   }
 
   visibility(hidden: boolean): void {
-    const runtime = this.session?.runtime;
-    if (!hidden || !runtime) return;
-    if (runtime.ownership.status().grant === "once") {
+    if (!hidden) return;
+    if (this.session?.runtime.ownership.status().grant === "once") {
       const message = 'Hiding the page ended the grant. To keep one while you work elsewhere, tick "Until I stop it".';
       this.emit({ type: "notice", message });
     }
-    runtime.perform(() => runtime.ownership.interrupt("the page was hidden"), false);
+    this.interrupt("the page was hidden");
+  }
+
+  /** End any lease, and pause. The session stays. */
+  interrupt(reason: string): void {
+    const runtime = this.session?.runtime;
+    runtime?.perform(() => runtime.ownership.interrupt(reason), false);
   }
 
   async run(program: Program | null): Promise<void> {

@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Literal
 
-from simrobot.errors import PluginError, ProtocolError, SimRobotError
+from simrobot.errors import PluginError, ProtocolError, SimRobotError, describe_error
 from simrobot.protocol import Input
-from simrobot.protocol.calls import Halt, SetGrant
+from simrobot.protocol.calls import SetGrant, Suspend
 from simrobot.robots import RobotOptions, World, open_robot
 from simrobot_bridge.browser.runtime import BrowserRuntime
 from simrobot_bridge.runtime.base import Runtime
@@ -29,7 +29,8 @@ class PageInput:
         self._written = self._read = float("-inf")
 
     def write(self, held: Input) -> None:
-        self._input, self._written = held, time.monotonic()
+        self._input = held
+        self._written = time.monotonic()
 
     def read(self) -> Input:
         self._read = time.monotonic()
@@ -45,9 +46,12 @@ class Bridge:
     def __init__(
         self, options: RobotOptions, token: str, backend: Literal["native", "browser"], lockstep: bool, seed: int | None
     ) -> None:
-        self.options, self.token, self.backend = options, token, backend
+        self.options = options
+        self.token = token
+        self.backend = backend
         self.input = PageInput()
-        self._lockstep, self._seed = lockstep, seed
+        self._lockstep = lockstep
+        self._seed = seed
         self.runtime = self._build(options)
 
     async def load(self, options: RobotOptions, opener: Callable[[], Awaitable[World]] | None = None) -> None:
@@ -57,17 +61,19 @@ class Bridge:
         """
         before = self.runtime.status()
         with suppress(ProtocolError):  # a browser back end may have no tab
-            await self.runtime.call(Halt(op="pause"))
+            await self.runtime.call(Suspend())
         halted = self.runtime.status()
         robot = await opener() if opener else None
         runtime = await asyncio.to_thread(self._build, options, robot)
         if self.backend == "native" and before:
             # A Stop during the load changes the status, and must not be undone.
             stands = before.grant == "lasting" and self.runtime.status() == halted
-            await runtime.call(SetGrant(grant="lasting" if stands else "none"))
+            await runtime.call(SetGrant(grant="lasting") if stands else Suspend())
         if isinstance(runtime, BrowserRuntime) and isinstance(self.runtime, BrowserRuntime):
-            await runtime.succeed(self.runtime)
-        old, self.runtime, self.options = self.runtime, runtime, options
+            await runtime.take_over(self.runtime)
+        old = self.runtime
+        self.runtime = runtime
+        self.options = options
         old.close()
         del old
         gc.collect()  # MuJoCo's memory is invisible to the collector, which would let old models pile up
@@ -81,4 +87,4 @@ class Bridge:
         except (SimRobotError, OSError):
             raise
         except Exception as error:
-            raise PluginError(f"The plugin of {options.name} raised {type(error).__name__}: {error}") from None
+            raise PluginError(f"The plugin of {options.name} raised {describe_error(error)}") from None

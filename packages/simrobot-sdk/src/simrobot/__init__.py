@@ -43,7 +43,7 @@ __all__ = [
     "make_controller",
 ]
 
-# Imported on use, so that the command line and plugin discovery load neither httpx, pydantic nor numpy.
+# Imported on use, so that the command line and plugin discovery load neither pydantic nor numpy.
 _MODULES = dict.fromkeys(__all__, "errors") | {
     "Control": "_client.lease",
     "SimRobotClient": "_client.client",

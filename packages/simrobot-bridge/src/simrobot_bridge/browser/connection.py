@@ -12,7 +12,7 @@ from aiohttp import web
 
 from simrobot.errors import BY_CODE, DisconnectedError, InvalidMessageError, ProtocolError, RequestTimeoutError
 from simrobot.protocol import ErrorDetail
-from simrobot.protocol.calls import Call, Capture, Halt, Release, Status
+from simrobot.protocol.calls import Call, Capture, Halt, Release, Status, Suspend
 from simrobot.protocol.messages import Failure
 from simrobot.protocol.tab import Beat, Load, Relay, Reply, SampleTask
 from simrobot.protocol.wire import Message
@@ -22,6 +22,7 @@ RECENT = 0.5  # s; a beat is due every 0.2 s
 MAX_CALL_TIME = 60.0  # s, even while the beats go on
 _POLL = 0.05  # s
 
+_IDS = itertools.count(1)  # over all sockets: a tab that connects again may still answer a call from before
 _FROZEN = "The tab that runs the simulation is frozen; bring it to the front, or reload it."
 
 
@@ -39,7 +40,6 @@ class Tab:
         self.beat: Beat | None = None
         self.loaded = False
         self._heard = time.monotonic()
-        self._ids = itertools.count(1)
         self._open: dict[int, _Open] = {}
         self._gone: ProtocolError | None = None
 
@@ -51,6 +51,10 @@ class Tab:
     def status(self) -> Status | None:
         return self.beat.status if self.beat and self.loaded and not self.frozen else None
 
+    @property
+    def session_id(self) -> str | None:
+        return self.beat.status.session_id if self.beat and self.beat.status else None
+
     async def ask(self, call: Call | Load | SampleTask) -> tuple[Message | None, bytearray]:
         """The tab's reply, and the pixels that came with it.
 
@@ -58,10 +62,10 @@ class Tab:
         whatever waited out a freeze is refused there too. A Stop or a release may come as late as it likes, and a
         load is waited for.
         """
-        expires = not isinstance(call, Halt | Release | Load)
+        expires = not isinstance(call, Halt | Suspend | Release | Load)
         not_after = (await self.recent_beat()).clock + PATIENCE if expires else None
         size = sum(3 * camera.width * camera.height for camera in call.cameras) if isinstance(call, Capture) else 0
-        number, begun = next(self._ids), time.monotonic()
+        number, begun = next(_IDS), time.monotonic()
         entry = self._open[number] = _Open(asyncio.get_running_loop().create_future(), size)
         try:
             await self.send(Relay(id=number, not_after=not_after, call=call))

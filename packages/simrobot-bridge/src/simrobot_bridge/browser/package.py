@@ -43,16 +43,13 @@ def start_state(physics: MujocoAdapter) -> list[float]:
 def pack_robot(robot: World, descriptor: Descriptor, starts: list[list[float]], policy: Path | None) -> Package:
     """`policy` replaces the ONNX file of the descriptor's controller."""
     physics = physics_of(robot)
-    import mujoco
-
+    from simrobot.mujoco.adapter import model_bytes
     from simrobot_bridge.viewer.geometry import scene_bytes
 
     entries = registry().entries(ControllerEntry, physics.profile.id)
     shipped = {entry.name: entry.policy for _, entry in entries if entry.policy}
-    model = np.empty(mujoco.mj_sizeModel(physics.model), np.uint8)
-    mujoco.mj_saveModel(physics.model, None, model)
     files = {
-        "model.mjb": model.tobytes(),
+        "model.mjb": bytes(model_bytes(physics.model)),
         "profile.json": physics.profile.model_dump_json().encode(),
         "scene.bin": scene_bytes(physics),
     }

@@ -17,29 +17,29 @@ from simrobot_bridge.bridge import Bridge
 from simrobot_bridge.browser.connection import Tab
 from simrobot_bridge.browser.runtime import BrowserRuntime
 from simrobot_bridge.http import guard
-from simrobot_bridge.http.broker import route
 from simrobot_bridge.runtime.base import Answer
 
 
-@route("GET", "/package")
-async def _package(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def package_file(bridge: Bridge, request: web.BaseRequest) -> Answer:
     """`?file=NAME`: one of the files that `simrobot.protocol.tab.Manifest` names."""
-    files = _runtime(bridge).seat.package.files
+    files = _runtime(bridge).slot.package.files
     if (name := request.query.get("file", "")) not in files:
         raise InvalidMessageError(f"No file {name[:80]!r}; use one of {list(files)}.")
     return files[name]
 
 
-@route("GET", "/tab")
-async def _report(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def report(bridge: Bridge, request: web.BaseRequest) -> Answer:
     beat = _runtime(bridge).tab.beat
     return beat.report if beat else None
 
 
-async def serve_tab(bridge: Bridge, socket: web.WebSocketResponse, allowance: guard.Allowance) -> None:
+async def serve_tab(
+    bridge: Bridge, socket: web.WebSocketResponse, allowance: guard.Allowance, session_id: str | None
+) -> None:
     """Run until the tab goes. A message that breaks the rules ends its session, and the tab is told why."""
-    tab, teleoperated = Tab(socket), False
-    async with _runtime(bridge).seating(tab):
+    tab = Tab(socket)
+    teleoperated = False if session_id is None else None  # a tab that comes back must be told either way
+    async with _runtime(bridge).attach(tab, session_id):
         async for frame in socket:
             try:
                 await _receive(bridge, tab, frame, allowance)
@@ -47,7 +47,7 @@ async def serve_tab(bridge: Bridge, socket: web.WebSocketResponse, allowance: gu
                 tab.end(DisconnectedError(f"The tab was cut off; reload it. {error}"))
                 raise
             if teleoperated != bridge.input.has_reader:
-                teleoperated = not teleoperated
+                teleoperated = bridge.input.has_reader
                 await tab.send(Teleoperated(teleoperated=teleoperated))
             await asyncio.sleep(0)  # buffered frames arrive without a turn of the event loop
 

@@ -45,12 +45,14 @@ _REPLIES: dict[str, type[Message]] = {
 
 
 @dataclass
-class Seat:
-    """The one place for a tab. It passes from each model's runtime to the next."""
+class TabSlot:
+    """Holds the one tab that runs the simulation. It passes from each model's runtime to the next."""
 
     package: Package
     """What the tab has, or is loading."""
     tab: Tab | None = None
+    last_loaded: Tab | None = None
+    """The last tab that had this package, even if its socket has closed."""
     loading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -63,13 +65,13 @@ class BrowserRuntime:
         self._starts = Simulation(robot, seed)
         self._descriptor = served(self._starts.descriptor, robot, lockstep)
         self._package = pack_robot(robot, self._descriptor, [start_state(self._physics)], policy)
-        self.seat = Seat(self._package)
+        self.slot = TabSlot(self._package)
 
     def describe(self) -> Descriptor:
         return self._descriptor
 
     def status(self) -> calls.Status | None:
-        return self.seat.tab.status if self.seat.tab else None
+        return self.slot.tab.status if self.slot.tab else None
 
     async def call(self, call: calls.Call) -> Answer:
         if isinstance(call, calls.Capture):
@@ -90,24 +92,24 @@ class BrowserRuntime:
 
     @property
     def tab(self) -> Tab:
-        if not (self.seat.tab and self.seat.tab.loaded):
+        if not (self.slot.tab and self.slot.tab.loaded):
             raise DisconnectedError(
                 "No tab runs the simulation; open the bridge's link in a browser, and keep it open."
             )
-        return self.seat.tab
+        return self.slot.tab
 
     @contextlib.asynccontextmanager
-    async def seating(self, tab: Tab) -> AsyncIterator[None]:
-        """Make this the tab, with a new session, unless a living one has the seat."""
-        seat = self.seat
+    async def attach(self, tab: Tab, session_id: str | None) -> AsyncIterator[None]:
+        """Make this the tab, unless another one is alive. It gets a new session, unless it names the latest one."""
+        slot = self.slot
         for _ in range(20):
-            if seat.tab and not seat.tab.frozen:
+            if slot.tab and not slot.tab.frozen:
                 await asyncio.sleep(RELOAD_TIME / 20)
-        if (old := seat.tab) and not old.frozen:
+        if (old := slot.tab) and not old.frozen:
             await old.send(Notice(message="Another tab tried to open this simulation, and was turned away."))
             raise ConflictError("Another tab runs this simulation. Use that one, or close it and connect again.")
-        seat.tab = tab
-        loading = asyncio.create_task(self._first_load(tab))
+        slot.tab = tab
+        loading = asyncio.create_task(self._first_load(tab, session_id))
         try:
             if old:
                 await old.dismiss(DisconnectedError("This tab was frozen, and another has started a new session."))
@@ -115,22 +117,25 @@ class BrowserRuntime:
         finally:
             loading.cancel()
             tab.end(DisconnectedError("The tab that ran the simulation is gone; open the bridge's link again."))
-            if seat.tab is tab:
-                seat.tab = None
+            if slot.tab is tab:
+                slot.tab = None
 
-    async def succeed(self, old: BrowserRuntime) -> None:
-        """Take over the seat, once its tab has this model. If the tab cannot load it, nothing changes."""
-        seat = old.seat
-        async with seat.loading:
-            before, seat.package = seat.package, self._package
+    async def take_over(self, old: BrowserRuntime) -> None:
+        """Take the old runtime's slot, once its tab has this model. If the tab cannot load it, nothing changes."""
+        slot = old.slot
+        async with slot.loading:
+            before = slot.package
+            slot.package = self._package
             try:
-                if (tab := seat.tab) and tab.loaded:
+                if (tab := slot.tab) and tab.loaded:
                     await tab.recent_beat()
                     await tab.ask(Load(manifest=self._package.manifest))
+                else:
+                    slot.last_loaded = None
             except BaseException:
-                seat.package = before
+                slot.package = before
                 raise
-            self.seat = seat
+            self.slot = slot
 
     def start(self, query: StartQuery) -> list[float]:
         if query.pose is not None:
@@ -158,10 +163,13 @@ class BrowserRuntime:
             raise DisconnectedError(f"The tab answered {call.op} with {type(reply).__name__}; reload it.")
         return reply, pixels
 
-    async def _first_load(self, tab: Tab) -> None:
-        async with self.seat.loading:
+    async def _first_load(self, tab: Tab, session_id: str | None) -> None:
+        async with self.slot.loading:
             try:
-                await tab.ask(Load(manifest=self.seat.package.manifest))
+                last = self.slot.last_loaded
+                if session_id is None or last is None or last.session_id != session_id:
+                    await tab.ask(Load(manifest=self.slot.package.manifest))
                 tab.loaded = True
+                self.slot.last_loaded = tab
             except ProtocolError as error:
                 await tab.dismiss(error)

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from simrobot.commands import robot_options
-from simrobot.errors import PluginError, SimRobotError, UnsupportedError
+from simrobot.errors import PluginError, SimRobotError, UnsupportedError, describe_error
 from simrobot.files import writing
 from simrobot.robots import RobotOptions
 
@@ -38,7 +38,7 @@ def export(robot: RobotOptions, folder: Path, site: bool) -> None:
         except (SimRobotError, OSError):
             raise
         except Exception as error:
-            raise PluginError(f"Building {robot.name} raised {type(error).__name__}: {error}") from None
+            raise PluginError(f"Building {robot.name} raised {describe_error(error)}") from None
         _credit(robot, draft)
         _require_free(folder)  # again, since a download may have taken minutes
     if site:
@@ -103,7 +103,7 @@ def _write_model(options: RobotOptions, folder: Path) -> None:
 def _write_site(options: RobotOptions, folder: Path) -> None:
     from simrobot.robots import open_robot
     from simrobot_bridge.browser.package import pack_robot, physics_of, start_state
-    from simrobot_bridge.http.server import PAGE
+    from simrobot_bridge.http.routes import PAGE
     from simrobot_bridge.runtime.base import served
     from simrobot_bridge.runtime.simulation import Simulation
 

@@ -1,17 +1,16 @@
-"""The HTTP routes. Each turns a request into a call on the runtime, of whichever kind that is."""
+"""The protocol's HTTP handlers. Each turns a request into a call on the runtime, of whichever kind that is."""
 
 from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from aiohttp import web
 
 from simrobot.errors import InvalidMessageError, StaleError, UnsupportedError
 from simrobot.hooks import lazy
-from simrobot.protocol import API, LEASE_HEADER, Action, Camera, Health, LeaseRequest, ResetRequest, StepRequest, calls
+from simrobot.protocol import LEASE_HEADER, Action, Camera, Health, LeaseRequest, ResetRequest, StepRequest, calls
 from simrobot.protocol.wire import validate
 from simrobot_bridge.http.guard import read_message
 from simrobot_bridge.runtime.base import Answer
@@ -21,81 +20,61 @@ if TYPE_CHECKING:
     from simrobot_bridge.bridge import Bridge
 
 A = TypeVar("A", bound=Action)
-Route = Callable[["Bridge", web.BaseRequest], Awaitable[Answer]]
-
-ROUTES: dict[tuple[str, str], Route] = {}
-"""By method and path. The server asks for the token before it looks here."""
 
 _OBSERVE = calls.Observe()
 
 
-def route(method: str, path: str) -> Callable[[Route], Route]:
-    return lambda handler: ROUTES.setdefault((method, API + path), handler)
-
-
-@route("GET", "/health")
-async def _health(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def health(bridge: Bridge, request: web.BaseRequest) -> Answer:
     runtime = bridge.runtime
     return Health(backend=bridge.backend, ready=runtime.status() is not None, profile_id=runtime.describe().profile_id)
 
 
-@route("GET", "/robot")
-async def _robot(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def describe(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return bridge.runtime.describe()
 
 
-@route("GET", "/observation")
-async def _observation(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def observe(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return await bridge.runtime.call(_OBSERVE)
 
 
-@route("POST", "/lease")
-async def _claim(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    claim = calls.Claim(owner="external", request=await read_message(LeaseRequest, request))
-    return await bridge.runtime.call(claim)
+async def claim(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    wanted = await read_message(LeaseRequest, request)
+    return await bridge.runtime.call(calls.Claim(owner="external", request=wanted))
 
 
-@route("DELETE", "/lease")
-async def _release(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def release(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return await bridge.runtime.call(calls.Release(lease_id=_lease_id(request)))
 
 
-@route("POST", "/action")
-async def _action(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    act = calls.Act(action=await _leased(Action, request))
-    return await bridge.runtime.call(act)
+async def act(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    action = await _leased(Action, request)
+    return await bridge.runtime.call(calls.Act(action=action))
 
 
-@route("POST", "/step")
-async def _step(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    step = calls.Step(request=await _leased(StepRequest, request))
-    return await bridge.runtime.call(step)
+async def step(bridge: Bridge, request: web.BaseRequest) -> Answer:
+    action = await _leased(StepRequest, request)
+    return await bridge.runtime.call(calls.Step(request=action))
 
 
-@route("POST", "/reset")
-async def _reset(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def reset(bridge: Bridge, request: web.BaseRequest) -> Answer:
     seed = (await read_message(ResetRequest, request)).seed
     return await bridge.runtime.call(calls.Reset(lease_id=_lease_id(request), seed=seed))
 
 
-@route("GET", "/task")
-async def _task(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def task(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return await bridge.runtime.task()
 
 
-@route("POST", "/expert")
-async def _expert(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def expert(bridge: Bridge, request: web.BaseRequest) -> Answer:
     """The page's button. It answers when the expert has finished."""
     return await demonstrate(bridge.runtime)
 
 
-@route("GET", "/input")
-async def _input(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def held_input(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return bridge.input.read()
 
 
-@route("GET", "/frames")
-async def _frames(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def frames(bridge: Bridge, request: web.BaseRequest) -> Answer:
     """`?camera=NAME` or `?camera=NAME:WIDTHxHEIGHT`, any number of times. With none, all at their own sizes."""
     known = {camera.name: camera for camera in bridge.runtime.describe().cameras}
     if not known:
@@ -105,13 +84,12 @@ async def _frames(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return await bridge.runtime.call(capture)
 
 
-@route("GET", "/scene")
-async def _scene(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def scene(bridge: Bridge, request: web.BaseRequest) -> Answer:
     if not (physics := bridge.runtime.robot.physics):
         raise UnsupportedError("This back end has nothing to draw.")
     # In a thread, so that opening the page on a large model cannot trip a running lease's watchdog.
-    scene: bytes = await asyncio.to_thread(lazy("simrobot_bridge.viewer.geometry:scene_bytes"), physics)
-    return scene
+    content: bytes = await asyncio.to_thread(lazy("simrobot_bridge.viewer.geometry:scene_bytes"), physics)
+    return content
 
 
 def _lease_id(request: web.BaseRequest) -> str:

@@ -57,6 +57,10 @@ class Allowance:
         self.left -= REFUSAL_COST - 1
 
 
+ALLOWANCE = web.RequestKey("allowance", Allowance)
+"""Where a request has that of its connection."""
+
+
 def check_site(request: web.BaseRequest) -> None:
     """Keep out other sites' pages, even those whose name resolves to this machine."""
     host = request.headers.get("Host", "")

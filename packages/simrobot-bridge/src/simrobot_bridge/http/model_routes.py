@@ -18,7 +18,6 @@ from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
 from simrobot.protocol.view import Catalog, CatalogRobot, CatalogScene, Choice, Uploaded
 from simrobot.robots import RobotOptions, World
-from simrobot_bridge.http.broker import route
 from simrobot_bridge.http.guard import TooLargeError, read_message
 from simrobot_bridge.runtime.base import Answer
 from simrobot_bridge.uploads import job
@@ -30,8 +29,7 @@ _LOADING = asyncio.Lock()
 _OPEN_COMPILED = lazy("simrobot_bridge.uploads.compiled:open_compiled")  # The bridge also runs without MuJoCo.
 
 
-@route("GET", "/catalog")
-async def _catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
     """A tab can run only MuJoCo robots, and only controllers that are an ONNX file."""
     plugins, native = registry(), bridge.backend == "native"
     robots = []
@@ -50,8 +48,7 @@ async def _catalog(bridge: Bridge, request: web.BaseRequest) -> Answer:
     return Catalog(robots=sorted(robots, key=lambda robot: robot.name), scenes=scenes)
 
 
-@route("POST", "/model")
-async def _model(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def choose_model(bridge: Bridge, request: web.BaseRequest) -> Answer:
     choice, old = await read_message(Choice, request), bridge.options
     if RobotOptions(choice.robot).is_file:
         raise InvalidMessageError("Choose a registered robot; a model file comes by POST /upload.")
@@ -73,8 +70,7 @@ def _scene(bridge: Bridge, name: str | None) -> str | None:
     return registry().scene(name).name
 
 
-@route("POST", "/upload")
-async def _upload(bridge: Bridge, request: web.BaseRequest) -> Answer:
+async def upload(bridge: Bridge, request: web.BaseRequest) -> Answer:
     """The body is a zip, and the query has the fields of `job.Request`. Of equally likely models, the first opens."""
     if request.content_type != "application/zip" or request.content_length is None:
         raise InvalidMessageError("Send a zip, with Content-Type: application/zip and its Content-Length.")

@@ -15,7 +15,7 @@ from simrobot.robots import World
 if TYPE_CHECKING:
     from simrobot.task import Task
 
-Answer = Message | bytes | None
+Answer = Message | bytes | memoryview | None
 
 
 class Runtime(Protocol):

@@ -41,7 +41,7 @@ class CameraWorker:
         self.has_started = False
         """Whether a picture was ordered before."""
 
-    async def capture(self, observation: Observation, cameras: list[Camera]) -> bytes:
+    async def capture(self, observation: Observation, cameras: list[Camera]) -> memoryview:
         """`observation` is that of the present state."""
         physics = check_cameras(self._physics, cameras)
         if self._closed:
@@ -62,7 +62,7 @@ class CameraWorker:
             self._thread.submit(lambda: self._rig.close() if self._rig else None)
             self._thread.shutdown(wait=False)
 
-    def _draw(self, physics: MujocoAdapter, state: Vector, header: FramesHeader) -> bytes:
+    def _draw(self, physics: MujocoAdapter, state: Vector, header: FramesHeader) -> memoryview:
         import mujoco
 
         from simrobot.mujoco.adapter import STATE

@@ -97,8 +97,8 @@ class NativeRuntime:
 
     async def call(self, call: calls.Call) -> Answer:
         try:
-            if not isinstance(call, calls.Halt):
-                self._catch_up()
+            # Only the watchdog comes first. Steps that are due are left to the timer, lest they delay the answer.
+            self.ownership.expire(_now())
             return await self._answer(call, _now())
         except BackendError as error:
             raise self._fail(error) from None
@@ -137,6 +137,8 @@ class NativeRuntime:
                 self.ownership.release(now, call.lease_id)
             case calls.Halt():
                 self.ownership.halt(call.op)
+            case calls.Suspend():
+                self.ownership.suspend()
             case calls.Play():
                 self.ownership.play(now)
             case calls.SetGrant():
@@ -193,7 +195,7 @@ class NativeRuntime:
             self._stepping = False
         return StepResult(result=self._result(request), observation=self.observe())
 
-    async def _capture(self, now: float, cameras: list[Camera]) -> bytes:
+    async def _capture(self, now: float, cameras: list[Camera]) -> memoryview:
         if self._camera_worker.has_started:
             return await self._camera_worker.capture(self.observe(), cameras)
         # The first picture loads OpenGL, which can take longer than a lease lasts.

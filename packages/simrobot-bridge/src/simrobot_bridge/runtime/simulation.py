@@ -9,7 +9,7 @@ import numpy as np
 
 from simrobot.adapter import Vector
 from simrobot.channels import at_rest, check_action, to_values, to_vector
-from simrobot.errors import InvalidMessageError, SimRobotError, UnsupportedError
+from simrobot.errors import InvalidMessageError, SimRobotError, UnsupportedError, describe_error
 from simrobot.hooks import lazy
 from simrobot.protocol import StepRequest, Values
 from simrobot.protocol.calls import Push
@@ -33,7 +33,7 @@ def _guarded(work: Callable[..., T], *args: object, may_refuse: bool = False) ->
             raise
         raise BackendError(str(error)) from None
     except Exception as error:
-        raise BackendError(f"The robot's plugin raised {type(error).__name__}: {error}") from None
+        raise BackendError(f"The robot's plugin raised {describe_error(error)}") from None
 
 
 class Simulation:

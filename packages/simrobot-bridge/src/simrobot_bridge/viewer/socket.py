@@ -22,14 +22,16 @@ AUTH_TIMEOUT = 5.0  # s
 MAX_OPEN_REQUESTS = 64
 
 
-async def serve_page(bridge: Bridge, request: web.BaseRequest, allowance: guard.Allowance) -> web.WebSocketResponse:
+async def serve_page(bridge: Bridge, request: web.BaseRequest) -> web.WebSocketResponse:
+    allowance = request[guard.ALLOWANCE]
     socket = web.WebSocketResponse(heartbeat=20, compress=False, max_msg_size=guard.MAX_BODY, timeout=0.2)
     await socket.prepare(request)
     try:
-        guard.check_token(await _token(socket), bridge.token)
+        auth = await _auth(socket)
+        guard.check_token(auth.token, bridge.token)
         allowance.trusted = True
         if bridge.backend == "browser":
-            await serve_tab(bridge, socket, allowance)
+            await serve_tab(bridge, socket, allowance, auth.session_id)
         else:
             await _Viewer(bridge, socket, allowance).run()
     except ProtocolError as error:
@@ -38,13 +40,13 @@ async def serve_page(bridge: Bridge, request: web.BaseRequest, allowance: guard.
     return socket
 
 
-async def _token(socket: web.WebSocketResponse) -> str:
+async def _auth(socket: web.WebSocketResponse) -> messages.Auth:
     with contextlib.suppress(TimeoutError, InvalidMessageError):
         async with asyncio.timeout(AUTH_TIMEOUT):
             first = await socket.receive()
         if first.type == WSMsgType.TEXT:
-            return parse(messages.Auth, first.data).token
-    return ""
+            return parse(messages.Auth, first.data)
+    return messages.Auth(type="auth", token="")
 
 
 async def _send(socket: web.WebSocketResponse, message: Message | bytes) -> None:
@@ -95,7 +97,7 @@ class _Viewer:
             answer = await self._bridge.runtime.call(request.call)
             if isinstance(answer, Identity) and request.call.op == "claim":
                 self._lease_id = answer.lease_id
-            if isinstance(answer, bytes):
+            if isinstance(answer, bytes | memoryview):
                 reply = request.id.to_bytes(8, "little") + answer
             else:
                 reply = messages.Result.model_validate({"id": request.id, "result": answer})

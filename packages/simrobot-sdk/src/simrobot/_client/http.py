@@ -1,41 +1,39 @@
-"""One bridge's HTTP: requests in, bodies out, and every failure as one of our errors."""
+"""One bridge's HTTP: requests in, bodies out, and every failure as one of our errors.
+
+The standard library's client reads no proxy settings, which would send even a loopback request, token included,
+elsewhere, and it follows no redirect. It also takes half the time of httpx for a request.
+"""
 
 from __future__ import annotations
 
 import os
 import weakref
-from contextlib import ExitStack
-from functools import lru_cache
+from collections import defaultdict
+from contextlib import ExitStack, suppress
+from http.client import HTTPConnection, HTTPException
 
-import httpx
 from pydantic import ValidationError
 
 from simrobot.errors import BY_CODE, DisconnectedError, RequestTimeoutError
 from simrobot.protocol import API, LEASE_HEADER, ErrorBody
 from simrobot.protocol.wire import M, Message
 
-_parsed = lru_cache(maxsize=256)(httpx.URL)
+Pools = defaultdict[int, list[HTTPConnection]]
+"""Idle connections by process id: on its parent's connections, a forked child would read its parent's answers."""
 
 
 class Http:
+    """Threads may share it: each request has a connection to itself."""
+
     def __init__(self, url: str, token: str, timeout: float) -> None:
         self._url = url
         self._timeout = timeout
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        self._transports: dict[int, httpx.HTTPTransport] = {}
+        self._idle: Pools = defaultdict(list)
         self.on_close = ExitStack()
-        """Unwound by `close`, or when nothing uses this connection any more."""
-        self._close = weakref.finalize(self, _close, self._transports, self.on_close)
+        """Unwound by `close`, or when nothing uses this object any more."""
+        self._close = weakref.finalize(self, _close, self._idle, self.on_close)
         self._close.atexit = False  # A program's own exit handlers may still need the bridge.
-
-    @property
-    def _transport(self) -> httpx.HTTPTransport:
-        """One to each process: on its parent's connections, a forked child would read its parent's answers."""
-        if (pid := os.getpid()) not in self._transports:
-            # The bare transport reads no proxy settings, which would send even a loopback request, token included,
-            # elsewhere. It follows no redirect and is quicker too. There is no TLS, so no certificates are loaded.
-            self._transports.setdefault(pid, httpx.HTTPTransport(verify=False, trust_env=False))
-        return self._transports[pid]
 
     def send(
         self, method: str, path: str, body: Message | None = None, lease: str | None = None, patience: float = 1
@@ -44,28 +42,18 @@ class Http:
         if not self._close.alive:
             raise DisconnectedError("This client is closed; make a new one.")
         timeout = self._timeout * patience
-        request = httpx.Request(
-            method,
-            _parsed(self._url + API + path),
-            headers=self._headers | {LEASE_HEADER: lease} if lease else self._headers,
-            content=body.model_dump_json() if body else None,
-            extensions={"timeout": dict.fromkeys(("connect", "read", "write", "pool"), timeout)},
-        )
+        headers = self._headers | {LEASE_HEADER: lease} if lease else self._headers
         try:
-            response = self._transport.handle_request(request)
-            try:
-                content = response.read()
-            finally:
-                response.close()
-        except httpx.TimeoutException:
+            status, content = self._exchange(method, API + path, body, headers, timeout)
+        except TimeoutError:
             raise RequestTimeoutError(
                 f"The bridge at {self._url} did not answer in {timeout:g} s; check that it is not frozen."
             ) from None
-        except httpx.HTTPError as error:
+        except (HTTPException, OSError) as error:
             raise DisconnectedError(
                 f"No bridge answers at {self._url} ({type(error).__name__}); start one with `simrobot serve`."
             ) from None
-        if response.status_code != 200:
+        if status != 200:
             refusal = self.read(ErrorBody, content).error
             raise BY_CODE[refusal.code](refusal.message)
         return content
@@ -82,8 +70,44 @@ class Http:
     def close(self) -> None:
         self._close()
 
+    def _exchange(
+        self, method: str, path: str, body: Message | None, headers: dict[str, str], timeout: float
+    ) -> tuple[int, bytes]:
+        idle = self._idle[os.getpid()]
+        connection = _reuse(idle) or HTTPConnection(self._url.removeprefix("http://"), timeout=timeout)
+        try:
+            if connection.sock:
+                connection.sock.settimeout(timeout)
+            connection.request(method, path, body.model_dump_json().encode() if body else None, headers)
+            response = connection.getresponse()
+            content = response.read()
+        except BaseException:  # a Ctrl-C too: the answer that is still to come would go to the next request
+            connection.close()
+            raise
+        if connection.sock:
+            idle.append(connection)
+        return response.status, content
 
-def _close(transports: dict[int, httpx.HTTPTransport], on_close: ExitStack) -> None:
+
+def _reuse(idle: list[HTTPConnection]) -> HTTPConnection | None:
+    with suppress(IndexError):
+        while _has_ended(connection := idle.pop()):
+            connection.close()
+        return connection
+    return None
+
+
+def _has_ended(connection: HTTPConnection) -> bool:
+    """An idle connection has something to read only if the bridge has closed it."""
+    connection.sock.settimeout(0)
+    try:
+        connection.sock.recv(1)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
+
+
+def _close(pools: Pools, on_close: ExitStack) -> None:
     with on_close:
-        if transport := transports.get(os.getpid()):
-            transport.close()
+        for connection in pools.pop(os.getpid(), []):
+            connection.close()

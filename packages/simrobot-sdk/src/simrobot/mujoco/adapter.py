@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from functools import cached_property
-from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -58,6 +57,7 @@ class MujocoAdapter:
         if task:
             task.build(spec)
         self.model = self._compile()
+        self._model_fingerprint = self._fingerprint()  # now, before gains or randomisation change the model
         self.data = mujoco.MjData(self.model)
         self.actions = ActionMap(self.model, profile)
         self.observations = SensorMap(self.model, profile.observations)
@@ -198,7 +198,7 @@ class MujocoAdapter:
         return Descriptor(
             profile_id=profile.id,
             profile_version=profile.version,
-            model_fingerprint=self._fingerprint(),
+            model_fingerprint=self._model_fingerprint,
             timestep=float(self.model.opt.timestep),
             action_channels=profile.actions,
             observation_channels=[channel.bare() for channel in profile.observations],
@@ -219,10 +219,13 @@ class MujocoAdapter:
             raise IncompatibleModelError(f"MuJoCo cannot compile the model of {self.profile.id}: {error}") from None
 
     def _fingerprint(self) -> str:
-        spec, assets = self.spec, self.spec.assets
-        spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
-        digest = hashlib.sha256(spec.to_xml().encode())
-        for file in (mesh.file for mesh in spec.meshes if mesh.file):
-            digest.update(assets[file] if file in assets else Path(spec.modelfiledir, spec.meshdir, file).read_bytes())
+        digest = hashlib.sha256(model_bytes(self.model))
         digest.update(self.profile.model_dump_json().encode())
         return digest.hexdigest()
+
+
+def model_bytes(model: mujoco.MjModel) -> memoryview:
+    """The compiled model, in MuJoCo's MJB format."""
+    content = np.empty(mujoco.mj_sizeModel(model), np.uint8)
+    mujoco.mj_saveModel(model, None, content)
+    return content.data

@@ -13,6 +13,8 @@ from pydantic import Field
 from simrobot.protocol import Action, Camera, Epoch, LeaseRequest, StepRequest, Values
 from simrobot.protocol.wire import Count, Message, Name
 
+MAX_CAMERAS = 256  # in one request
+
 Owner = Literal["manual", "python", "policy", "expert", "external"]
 Grant = Literal["none", "once", "lasting"]
 Vector3 = Annotated[list[Annotated[float, Field(ge=-1e4, le=1e4)]], Field(min_length=3, max_length=3)]
@@ -67,13 +69,19 @@ class Capture(Message):
     """Gives frames, in the binary form of `simrobot.protocol.frames`."""
 
     op: Literal["capture"] = "capture"
-    cameras: Annotated[list[Camera], Field(min_length=1, max_length=16)]
+    cameras: Annotated[list[Camera], Field(min_length=1, max_length=MAX_CAMERAS)]
 
 
 class Halt(Message):
     """The operator ends the lease, withdraws the grant and pauses the simulation."""
 
     op: Literal["stop", "pause"]
+
+
+class Suspend(Message):
+    """Another model is about to be loaded: the lease and the grant end, and the simulation pauses."""
+
+    op: Literal["suspend"] = "suspend"
 
 
 class Play(Message):
@@ -99,7 +107,8 @@ class Push(Message):
 
 
 Call = Annotated[
-    Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Play | SetGrant | Push, Field(discriminator="op")
+    Observe | Claim | Release | Act | Step | Reset | Capture | Halt | Suspend | Play | SetGrant | Push,
+    Field(discriminator="op"),
 ]
 
 

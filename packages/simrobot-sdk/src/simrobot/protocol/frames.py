@@ -25,14 +25,16 @@ class Frames:
     observation: Observation
 
 
-def pack(header: FramesHeader, images: Sequence[Image]) -> bytes:
+def pack(header: FramesHeader, images: Sequence[Image]) -> memoryview:
     text = header.model_dump_json().encode()
-    return b"".join([len(text).to_bytes(4, "little"), text, *(np.ascontiguousarray(image).data for image in images)])
+    start = np.frombuffer(len(text).to_bytes(4, "little") + text, np.uint8)
+    # Unlike a join of bytes, NumPy lets other threads run while it copies.
+    return np.concatenate([start, *(image.reshape(-1) for image in images)]).data
 
 
-def unpack(body: bytes) -> Frames:
+def unpack(body: bytes | memoryview) -> Frames:
     offset = 4 + int.from_bytes(body[:4], "little")
-    header = FramesHeader.model_validate_json(body[4:offset])
+    header = FramesHeader.model_validate_json(bytes(body[4:offset]))
     images = {}
     for camera in header.cameras:
         shape = (camera.height, camera.width, 3)

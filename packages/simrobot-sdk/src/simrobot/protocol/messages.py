@@ -13,12 +13,15 @@ from pydantic import ConfigDict, Field, RootModel
 from simrobot.protocol import ActionResult, Descriptor, ErrorDetail, Identity, Input, Observation, StepResult
 from simrobot.protocol.calls import Call, Status
 from simrobot.protocol.view import View
-from simrobot.protocol.wire import Count, Message
+from simrobot.protocol.wire import Count, Message, Name
 
 
 class Auth(Message):
+    """A tab that connects again names the session that it still has, and is then not loaded anew."""
+
     type: Literal["auth"]
     token: str = Field(repr=False)
+    session_id: Name | None = None
 
 
 class Request(Message):
