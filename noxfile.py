@@ -67,7 +67,7 @@ def install_lerobot(session: nox.Session, version: str) -> None:
     """The built wheels beside real LeRobot."""
     wheels = [str(wheel) for wheel in built_wheels() if "go2" not in wheel.name]
     lerobot = [f"lerobot[dataset,training,hardware,lekiwi]=={version}", TORCH, "torchcodec==0.11.1"]
-    tools = ["mypy", "types-PyYAML", "types-tqdm"]
+    tools = ["mypy", "types-psutil", "types-PyYAML", "types-tqdm"]
     tools += ["playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist", "websockets"]
     session.install("--no-config", *wheels, *lerobot, *tools)
 

@@ -1,14 +1,17 @@
 """These tests need real LeRobot, 0.6.1 or 0.7: see `nox -s lekiwi_compat`. LeRobot runs offline, in a scratch home."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -84,15 +87,44 @@ class Commands:
             *(f"--dataset.reset_time_s={reset}", "--dataset.push_to_hub=false", "--play_sounds=false", *args),
         )
 
-    def replay(self, root, *args):
-        """The arguments of a `lerobot-replay` of the first episode."""
-        dataset = ("--dataset.repo_id=local/test", f"--dataset.root={root}", "--dataset.episode=0")
+    def replay(self, root, *args, episode=0):
+        """The arguments of a `lerobot-replay`."""
+        dataset = ("--dataset.repo_id=local/test", f"--dataset.root={root}", f"--dataset.episode={episode}")
         return "lerobot-replay", *dataset, "--play_sounds=false", *args
 
 
 @pytest.fixture(scope="session")
 def commands():
     return Commands()
+
+
+@pytest.fixture
+def run_here(monkeypatch):
+    """Runs one of LeRobot's commands in this process, which has paid for the imports already."""
+
+    def run(command, *args, bridge=None):
+        if bridge:
+            args = (*args, f"--robot.url={bridge.url}")
+            monkeypatch.setenv("SIMROBOT_TOKEN", bridge.token)
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "argv", [command, *map(str, args)])
+            patch.setattr(sys, "stdin", io.StringIO())
+            module = import_module(f"lerobot.scripts.{command.replace('-', '_')}")
+            patch.setattr(module, "init_logging", lambda *args, **options: None)  # It would keep pytest's stderr.
+            module.main()
+
+    return run
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A folder of what release 0.1 wrote for LeKiwi's pick-cube with the seed 5, one episode each.
+
+    `demos` and `interrupted.partial` come from `simrobot lerobot demos`, and `recorded` from `lerobot-record`.
+    """
+    with tarfile.open(Path(__file__).with_name("released") / "datasets-0.1.tar.xz") as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released"
 
 
 @pytest.fixture(scope="session")
@@ -184,7 +216,7 @@ def policy(commands, demos, tmp_path_factory):
         *("--policy.pretrained_backbone_weights=null", "--policy.dim_model=64", "--policy.dim_feedforward=64"),
         *("--policy.n_encoder_layers=1", "--policy.chunk_size=10", "--policy.n_action_steps=10"),
         *("--policy.optimizer_lr=1e-3", "--steps=20", "--log_freq=10", "--batch_size=4", "--num_workers=0"),
-        *("--env.type=mujoco", "--env.task=reach", f"--env.cameras={commands.cameras}", "--env.episode_length=2"),
+        *("--env.type=mujoco", "--env.episode_length=2"),
         *("--env_eval_freq=20", "--eval.n_episodes=1", "--eval.batch_size=1"),
         *(f"--output_dir={folder}", "--wandb.enable=false" if IS_06 else "--trackio.enable=false"),
     )

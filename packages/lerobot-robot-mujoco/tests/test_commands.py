@@ -1,12 +1,10 @@
 """LeRobot's stock commands, as subprocesses."""
 
 import json
-import math
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,7 @@ import pytest
 from lerobot.robots.lekiwi import LeKiwiClient, LeKiwiClientConfig
 
 import simrobot
-from lerobot_robot_mujoco import MujocoEnv
+from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig
 
 pytestmark = pytest.mark.lerobot
 
@@ -59,20 +57,9 @@ def test_teleoperate_drives_the_base_and_ends_at_a_persons_stop(commands, operat
         assert abs(stopped.values["base.y"]) < 0.01
 
 
-def test_record_saves_two_episodes_from_different_scenes(commands, operating, until, load, tmp_path):
-    has_hook = not version("lerobot").startswith("0.6.")
+def test_record_saves_two_episodes_from_different_scenes(commands, run_here, load, tmp_path):
     flags = ("--robot.type=mujoco", f"--robot.cameras={commands.cameras}", "--teleop.type=mujoco_expert")
-    with commands.start(*commands.record(tmp_path / "data", *flags, "--robot.seed=7", episodes=2, reset=2)) as process:
-        link = commands.read_until(process, "#token=").split()[-1]
-        if not has_hook:  # The person resets, and the recording goes on in the new scene.
-            with simrobot.SimRobotClient(link) as bridge, operating(bridge) as operator:
-                commands.read_until(process, "Reset the environment")
-                epoch = operator("reset")["result"]["modelEpoch"]
-                cube = [bridge.task().values[f"cube.{axis}"] for axis in "xy"]
-                with simrobot.launch("lekiwi", task="pick-cube", seed=7) as first:
-                    assert math.dist(cube, [first.task().values[f"cube.{axis}"] for axis in "xy"]) > 0.02
-                until(lambda: (seen := bridge.observe()).model_epoch == epoch and seen.sim_time > 0.1)
-        commands.finish(process)
+    run_here(*commands.record(tmp_path / "data", *flags, "--robot.seed=7", episodes=2))
 
     dataset, episodes = load(tmp_path / "data")
     real = LeKiwiClient(LeKiwiClientConfig(remote_ip="127.0.0.1"))
@@ -87,16 +74,17 @@ def test_record_saves_two_episodes_from_different_scenes(commands, operating, un
             assert (first - last).abs().max() > 0.3
     first, second = (dataset[int(episode["index"][0])]["observation.images.front"] for episode in episodes)
     assert (first - second).abs().max() > 0.3
-    if has_hook:  # The arm is back in its start pose, so what differs is the scene.
-        assert episodes[1]["observation.state"][0] == pytest.approx(episodes[0]["observation.state"][0], abs=0.1)
+    # The arm is back in its start pose, so what differs is the scene.
+    assert episodes[1]["observation.state"][0] == pytest.approx(episodes[0]["observation.state"][0], abs=0.1)
 
 
-def test_replay_retraces_the_recording(commands, pick):
+def test_replay_retraces_the_recording_from_its_own_seed(commands, run_here, pick):
     root, recorded = pick
     assert recorded.success
+    provenance = json.loads((root / "meta/simrobot.json").read_text())
+    assert (provenance["seeds"], provenance["successes"]) == ([5], [True])
     with simrobot.launch("lekiwi", task="pick-cube", lockstep=True) as bridge:
-        flags = ("--robot.type=mujoco", "--robot.cameras={}", "--robot.seed=5")
-        commands.run(*commands.replay(root, *flags), bridge=bridge)
+        run_here(*commands.replay(root, "--robot.type=mujoco"), bridge=bridge)
         replayed = bridge.task()
     assert replayed.success
     assert replayed.observation.sim_time == pytest.approx(recorded.observation.sim_time)
@@ -125,12 +113,12 @@ def test_train_lowers_the_loss_on_demonstrations_and_tries_the_policy_in_the_env
     assert set(inputs) == {"observation.state", "observation.images.front", "observation.images.wrist"}
 
 
-def test_eval_scores_a_policy_in_worker_processes_and_films_it(commands, policy, tmp_path):
-    commands.run(
-        *("lerobot-eval", f"--policy.path={policy[0]}", "--env.type=mujoco", "--env.task=reach"),
-        *(f"--env.cameras={commands.cameras}", "--env.episode_length=12", "--eval.n_episodes=2", "--eval.batch_size=2"),
-        f"--output_dir={tmp_path}",
+def test_eval_scores_a_policy_as_it_was_trained_in_worker_processes_and_films_it(commands, policy, tmp_path):
+    output = commands.run(
+        *("lerobot-eval", f"--policy.path={policy[0]}", "--env.type=mujoco", f"--output_dir={tmp_path}"),
+        *("--env.episode_length=12", "--eval.n_episodes=2", "--eval.batch_size=2"),
     )
+    assert "--env.task=reach, as in the policy's training data" in output
     (task,) = json.loads((tmp_path / "eval_info.json").read_text())["per_task"]
     first, second = task["metrics"]["sum_rewards"]
     assert first != second
@@ -138,8 +126,22 @@ def test_eval_scores_a_policy_in_worker_processes_and_films_it(commands, policy,
     assert len(list(tmp_path.rglob("*.mp4"))) == 2
 
 
+def test_eval_takes_the_policys_cameras_refuses_other_sizes_and_warns_of_another_task(policy, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["lerobot-eval", f"--policy.path={policy[0]}"])
+    chosen = MujocoEnvConfig().gym_kwargs
+    assert chosen["task"] == "reach"
+    assert chosen["cameras"] == {"front": {"width": 64, "height": 48}, "wrist": {"width": 48, "height": 64}}
+    assert "WARNING" not in capsys.readouterr().err
+    with pytest.raises(simrobot.IncompatibleModelError, match="'front' is 128x96, but 64x48"):
+        MujocoEnvConfig(cameras={"front": CameraSize(128, 96)})
+    with pytest.raises(simrobot.InvalidMessageError, match="the dataset is in degrees"):
+        MujocoEnvConfig(use_degrees=False)
+    assert MujocoEnvConfig(task="pick-cube").task == "pick-cube"
+    assert "WARNING: the task is pick-cube, but that of the policy's training data is reach" in capsys.readouterr().err
+
+
 def test_rollout_moves_the_arm_and_brings_it_back(commands, policy):
-    flags = ("--robot.type=mujoco", f"--robot.cameras={commands.cameras}", "--device=cpu", "--play_sounds=false")
+    flags = ("--robot.type=mujoco", "--device=cpu", "--play_sounds=false")
     with simrobot.launch("lekiwi", task="reach") as bridge:
         lift = [bridge.observe().values["arm_shoulder_lift.pos"]]
         rollout = ("lerobot-rollout", f"--policy.path={policy[0]}", "--strategy.type=base", "--duration=2", *flags)
@@ -147,6 +149,6 @@ def test_rollout_moves_the_arm_and_brings_it_back(commands, policy):
             finished = pool.submit(commands.finish, process)
             while not wait([finished], timeout=0.05).done:
                 lift.append(bridge.observe().values["arm_shoulder_lift.pos"])
-            finished.result()
+            assert "simrobot: the task " in finished.result()  # succeeded, or did not
     assert max(lift) - lift[0] > 0.3
     assert lift[-1] == pytest.approx(lift[0], abs=0.1)

@@ -5,11 +5,12 @@ from contextlib import closing
 
 import filelock
 import numpy as np
+import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import simrobot
-from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig
+from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig, demo_workers
 from lerobot_robot_mujoco import demos as writer
 from simrobot._cli.main import main
 
@@ -63,9 +64,12 @@ def test_the_env_keeps_gymnasiums_contract_and_refuses_what_it_cannot_do():
 
 def test_a_killed_run_resumes_with_no_finished_episode_lost(commands, load, until, tmp_path, monkeypatch, capsys):
     root, partial = tmp_path / "data", tmp_path / "data.partial"
-    with commands.start("simrobot", *demos_command(root, "--episodes=1000", "--seed=0")) as process:
+    with commands.start("simrobot", *demos_command(root, "--episodes=1000", "--seed=0", "--workers=2")) as process:
         until(lambda: (partial / "seed-2").exists() or process.poll() is not None, timeout=300)
         assert process.poll() is None, process.stdout.read()
+        workers = psutil.Process(process.pid).children()
+    assert len(workers) >= 2
+    until(lambda: not any(worker.is_running() and worker.status() != "zombie" for worker in workers))
     finished = len(list(partial.glob("seed-*")))
     assert not root.exists()
     more = f"--episodes={finished + 2}"
@@ -78,11 +82,14 @@ def test_a_killed_run_resumes_with_no_finished_episode_lost(commands, load, unti
         assert main(demos_command(root, more, "--seed=0")) == 1
     assert "Another run" in capsys.readouterr().err
 
-    played, play = [], writer._play
-    monkeypatch.setattr(writer, "_play", lambda env, expert, seed: played.append(seed) or play(env, expert, seed))
+    played, play = [], demo_workers.play
+    monkeypatch.setattr(demo_workers, "play", lambda env, seed: played.append(seed) or play(env, seed))
     assert main(demos_command(root, more, "--seed=0")) == 0
     assert played == [finished, finished + 1]
-    assert len({episode["action"].tobytes() for episode in load(root)[1]}) == finished + 2
+    episodes = load(root)[1]
+    assert len({episode["action"].tobytes() for episode in episodes}) == finished + 2
+    with closing(MujocoEnv("reach", cameras={})) as env:  # What a worker wrote is what this process would have.
+        assert np.array_equal(episodes[2]["action"], [frame["action"] for frame in play(env, 2)])
     assert [path.name for path in tmp_path.iterdir()] == ["data"]
 
 
@@ -110,6 +117,23 @@ def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_
     assert (errors.trace() == 0) == ("--images" in storage)
 
 
+def test_tasks_share_the_episodes_and_each_episode_has_its_sentence_and_rewards(load, tmp_path):
+    flags = ("--task=pick-cube", "--episodes=3", "--seed=10", "--rewards", "--scene=floor", "--randomize")
+    assert main(demos_command(tmp_path / "data", *flags)) == 0
+    provenance = json.loads((tmp_path / "data/meta/simrobot.json").read_text())
+    assert sorted(provenance["tasks"]) == ["pick-cube", "reach", "reach"]
+    assert provenance["scenes"] == ["floor"] * 3
+    dataset, episodes = load(tmp_path / "data")
+    for task, seed, episode in zip(provenance["tasks"], provenance["seeds"], episodes, strict=True):
+        with closing(MujocoEnv(task, cameras={}, scene="floor", randomize=True)) as env:
+            _, info = env.reset(seed=seed)
+            rewards = [env.step(action)[1] for action in episode["action"]]
+        frames = [dataset[int(index)] for index in episode["index"]]
+        assert {frame["task"] for frame in frames} == {info["instruction"]}
+        assert [float(frame["next.reward"]) for frame in frames] == pytest.approx(rewards, abs=1e-6)
+        assert [bool(frame["next.success"]) for frame in frames] == [False] * (len(frames) - 1) + [True]
+
+
 @pytest.mark.parametrize("taken", ["data", "data.partial"])
 def test_nothing_that_exists_is_overwritten(tmp_path, capsys, taken):
     (tmp_path / taken).mkdir()
@@ -130,11 +154,14 @@ def test_nothing_that_exists_is_overwritten(tmp_path, capsys, taken):
         ("--cameras={front", "width: 128"),
         ("--cameras={front: 64}", "width: 128"),
         ("--cameras={front: {width: wide}}", "width: 128"),
+        ("--cameras={front: {wide: 64}}", "width: 128"),
+        ("--joint-offsets={knee: 3}", "arm_wrist_roll.pos"),
+        ("--calibration=missing.json", "lerobot-calibrate"),
         ("--cameras={top: {}}", "'wrist'"),
         ("--cameras={wrist: {width: 24, height: 32}}", "--images"),
     ],
 )
 def test_a_bad_flag_gets_advice_and_writes_nothing(tmp_path, capsys, flag, advice):
-    assert main(demos_command(tmp_path / "data", "--episodes=1", flag)) == 1
+    assert main(demos_command(tmp_path / "data", "--episodes=2", flag)) == 1
     assert advice in capsys.readouterr().err
     assert not list(tmp_path.iterdir())

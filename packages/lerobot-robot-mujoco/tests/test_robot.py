@@ -90,7 +90,6 @@ def test_send_action_returns_what_was_applied_and_a_bad_action_changes_nothing(m
 @pytest.mark.parametrize(
     ("flags", "name"),
     [
-        ({"use_degrees": False}, "use_degrees"),
         ({"calibration_dir": "calibration"}, "calibration_dir"),
         ({"seed": -1}, "seed"),
         ({"fps": 0}, "fps"),

@@ -1,17 +1,18 @@
-"""The flags of `--robot.type=mujoco`."""
+"""The flags of `--robot.type=mujoco`, and those that it shares with the env. The comments are their --help."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from lerobot.robots import RobotConfig
+from lerobot.utils.constants import HF_LEROBOT_CALIBRATION, ROBOTS
 
 from lerobot_robot_mujoco.features import CameraSize
 from simrobot.errors import InvalidMessageError, UnsupportedError
-from simrobot.protocol import CONTROL_RATE
 from simrobot.robots import RobotOptions
+from simrobot_lerobot.dataset import ROBOT_TYPES
+from simrobot_lerobot.units import UnitChoice, calibration_files
 
-DEFAULT_PROFILE, DEFAULT_TASK = "lekiwi", "pick-cube"
 MAX_SEED = 2**52  # leaves room to count episodes upward within the protocol's integers
 
 
@@ -20,63 +21,98 @@ def check_seed(flag: str, seed: int) -> None:
         raise InvalidMessageError(f"{flag} is {seed}; give a whole number from 0 to {MAX_SEED}.")
 
 
-# The comments are the flags' --help. There is no flag for the token, because LeRobot logs every flag.
-@RobotConfig.register_subclass("mujoco")
-@dataclass(kw_only=True)
-class MujocoRobotConfig(RobotConfig):
-    # A running bridge to attach to, such as http://127.0.0.1:8000. Left out, the robot launches its own.
-    url: str | None = None
+@dataclass
+class SimulationFlags:
+    """What to simulate. A flag that is left out follows the command's dataset or policy, if it has one."""
+
+    # A task's name or file, or "none". Left out, it is pick-cube for a built-in arm.
+    task: str | None = None
     # A registered robot, or the path of an MJCF, URDF or profile file. Left out, it is lekiwi.
     profile: str | None = None
-    # The scene, or "none" for the bare floor. Left out, lekiwi gets pick-cube and other robots none.
-    task: str | None = None
-    # A controller to put in the physics loop; its commands become the action.
-    controller: str | None = None
-    # Free the base of a URDF.
-    floating: bool = False
-    # Show the makers' meshes.
-    cad: bool = False
-    # The first scene's seed; each recorded episode takes the next. Left out, it is drawn at random and printed.
-    seed: int | None = None
+    # A scene's name or file. Left out, it is the task's or the robot's own.
+    scene: str | None = None
     # Such as '{front: {width: 128, height: 96}}', or '{}' for none. Left out, all of them at full size.
     cameras: dict[str, CameraSize] | None = None
-    # Move time only with actions, by 1 / fps each, so that a run is repeatable on any machine.
+    # If false, joints go from -100 to 100, as in older datasets. Left out, they are in degrees.
+    use_degrees: bool | None = None
+    # The real arm's file from lerobot-calibrate, which says what -100 and 100 are. Left out, the joints' limits.
+    calibration: Path | None = None
+    # The model's angles in degrees where the real arm reads zero, such as '{wrist_roll: 90}'.
+    joint_offsets: dict[str, float] | None = None
+
+    def unit_choice(self, profile_id: str) -> UnitChoice:
+        return UnitChoice(self.use_degrees, self.calibration, self.joint_offsets)
+
+
+# There is no flag for the token, because LeRobot logs every flag.
+@RobotConfig.register_subclass("mujoco")
+@dataclass(kw_only=True)
+class MujocoRobotConfig(SimulationFlags, RobotConfig):
+    # A running bridge to attach to, such as http://127.0.0.1:8000. Left out, the robot launches its own.
+    url: str | None = None
+    # A controller to put in the physics loop; its commands become the action.
+    controller: str | None = None
+    # Whether the base of a URDF is free. Left out, it is if the robot stands on wheels.
+    floating: bool | None = None
+    # Whether the links of a model file collide with each other.
+    self_collision: bool = True
+    # Let a model file's concave meshes collide as convex pieces, and not as their hulls.
+    decompose: bool = False
+    # A xacro file's arguments, such as '["arm:=left"]'.
+    xacro_args: list[str] = field(default_factory=list)
+    # Show the makers' meshes.
+    cad: bool = False
+    # The first episode's seed; each recorded episode takes the next. Left out, it is drawn at random and printed.
+    seed: int | None = None
+    # Move time only with actions, by one period of the command's rate each, so that a run is repeatable.
     lockstep: bool = False
-    # Actions to a simulated second in lockstep. Keep it equal to the command's own fps.
-    fps: int = CONTROL_RATE
+    # Actions to a simulated second in lockstep, for a loop of your own. Left out, the command's rate, or else 30.
+    fps: int | None = None
     # End an episode as soon as the task succeeds (LeRobot 0.7).
     end_on_success: bool = False
+    # The robot type to write into a dataset, to merge it with one of an older type, such as so101_follower.
+    robot_type: str | None = None
     # Refuse any other model than the one with this fingerprint.
     expected_model_fingerprint: str | None = None
-    # Must stay true.
-    use_degrees: bool = True
 
     def __post_init__(self) -> None:
         # Not RobotConfig's: it wants an fps of each camera, and these cameras draw whenever they are asked.
-        if not self.use_degrees:
-            raise UnsupportedError("use_degrees=False needs a calibrated servo's range; leave --robot.use_degrees out.")
-        if self.calibration_dir is not None:
-            raise UnsupportedError("A simulated robot has no calibration; leave --robot.calibration_dir out.")
+        if self.calibration_dir is not None and self.id is None:
+            raise InvalidMessageError("--robot.calibration_dir needs the --robot.id that names the file in it.")
         if self.seed is not None:
             check_seed("--robot.seed", self.seed)
-        if not 1 <= self.fps <= 1000:
+        if self.fps is not None and not 1 <= self.fps <= 1000:
             raise InvalidMessageError(f"--robot.fps is {self.fps}; keep it from 1 to 1000.")
         if self.url is None:
             return
         if urlsplit(self.url).fragment:
             raise InvalidMessageError("LeRobot would log the token in --robot.url; leave out the part from # on.")
-        for flag in ("floating", "cad"):
-            if getattr(self, flag):
+        launched = self.with_model_flags(RobotOptions(""))
+        for flag, default in vars(RobotOptions("")).items():
+            if getattr(launched, flag) != default:
                 raise UnsupportedError(f"--robot.url attaches to a robot that runs already; leave --robot.{flag} out.")
 
-    def robot_options(self) -> RobotOptions:
-        """What to launch."""
-        profile = self.profile or DEFAULT_PROFILE
-        task = self.task or (DEFAULT_TASK if profile == DEFAULT_PROFILE else "none")
-        return RobotOptions(
-            str(Path(profile).expanduser()),
-            task=None if task == "none" else task,
-            controller=self.controller,
+    def with_model_flags(self, options: RobotOptions) -> RobotOptions:
+        """Add the flags that say how a model is loaded."""
+        return replace(
+            options,
             cad=self.cad,
             floating=self.floating,
+            self_collision=self.self_collision,
+            decompose=self.decompose,
+            xacro_args=tuple(self.xacro_args),
         )
+
+    def unit_choice(self, profile_id: str) -> UnitChoice:
+        return UnitChoice(self.use_degrees, self.calibration or self._file_of_id(profile_id), self.joint_offsets)
+
+    def _file_of_id(self, profile_id: str) -> Path | None:
+        """The calibration file that the real robot would load with the same `id` and `calibration_dir`."""
+        if self.calibration_dir is not None:
+            return Path(self.calibration_dir, f"{self.id}.json")
+        if self.id is None or self.use_degrees is not False:
+            return None
+        # Each of a pair of arms keeps its file in the folder of a single arm.
+        folders = ROBOT_TYPES.get(profile_id.removeprefix("bi-"), ())
+        paths = [HF_LEROBOT_CALIBRATION / ROBOTS / folder / f"{self.id}.json" for folder in folders]
+        return next((path for path in paths if calibration_files(path)), None)

@@ -1,176 +1,191 @@
-"""`simrobot lerobot demos`: successful expert episodes, through the env and LeRobot's own writer.
-
-LeRobot's files are unreadable until a dataset is finalised, so a killed run would lose every episode. Each episode is
-therefore a finished dataset of its own in `ROOT.partial`, and LeRobot merges them into `ROOT` at the end.
-"""
+"""`simrobot lerobot demos`: a dataset of successful expert episodes, written on every core, and resumable."""
 
 from __future__ import annotations
 
-import json
+import math
+import re
 import shutil
-import tempfile
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import asdict
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from itertools import batched
 from pathlib import Path
-from typing import Any
 
 import datasets
-import draccus
 import filelock
-import numpy as np
-import yaml
-from lerobot.datasets import LeRobotDataset, aggregate_datasets
-from lerobot.utils.constants import ACTION, HF_LEROBOT_HOME, OBS_IMAGES, OBS_STATE, OBS_STR
-from lerobot.utils.feature_utils import hw_to_dataset_features
+import psutil
+from lerobot.datasets import aggregate_datasets
+from lerobot.utils.constants import HF_LEROBOT_HOME
 from tqdm import tqdm
 
-from lerobot_robot_mujoco.config import check_seed
-from lerobot_robot_mujoco.env import MujocoEnv
+from lerobot_robot_mujoco.config import SimulationFlags, check_seed
+from lerobot_robot_mujoco.defaults import Source
+from lerobot_robot_mujoco.demo_workers import start_workers
+from lerobot_robot_mujoco.env import describe
 from lerobot_robot_mujoco.expert import make_expert
-from lerobot_robot_mujoco.features import CameraSize
-from simrobot.channels import to_values
+from lerobot_robot_mujoco.features import CameraSize, Features
 from simrobot.errors import ConflictError, InvalidMessageError, SimRobotError
-from simrobot.protocol import CONTROL_RATE
-from simrobot.task import Expert
+from simrobot.files import writing
+from simrobot.protocol import Descriptor
+from simrobot.robots import open_physics
+from simrobot_lerobot.partial import Settings, episode_folder, finished_seeds
+from simrobot_lerobot.provenance import EpisodeInfo, Provenance
+from simrobot_lerobot.units import UnitChoice
+from simrobot_lerobot.upgrade import check_old_gripper
 
-RECORD = Path("meta/simrobot.json")
-"""In the dataset: how it was made, and each episode's seed."""
-MAX_FAILURES = 50  # in a row
+MAX_FAILURES = 50  # in a row, at one task
 GROUP = 25  # episodes
-MIN_VIDEO_SIDE = 32  # px; LeRobot's encoder, SVT-AV1, can crash the process on smaller pictures
+EPISODES_PER_WORKER = 20  # at least, by default, since each takes seconds to import LeRobot
+WORKER_BYTES = 2**30
 
 
 def write_demos(
-    task: str,
+    *,
+    tasks: Sequence[str],
     episodes: int,
     profile: str,
+    scene: str | None,
     repo_id: str | None,
     root: Path | None,
     seed: int,
-    cameras: str | None,
+    cameras: Mapping[str, CameraSize] | None,
     images: bool,
+    randomize: bool,
+    rewards: bool,
+    robot_type: str | None,
+    workers: int | None,
+    units: UnitChoice,
 ) -> None:
-    if episodes < 1:
-        raise InvalidMessageError(f"--episodes is {episodes}; give 1 or more.")
+    """The arguments are the command's options."""
+    tasks = list(dict.fromkeys(tasks))
+    if episodes < len(tasks):
+        raise InvalidMessageError(f"--episodes is {episodes}; give {len(tasks)} or more, one for each task.")
+    if not all(tasks):
+        raise InvalidMessageError("A --task is empty; `simrobot plugins` lists the tasks.")
     check_seed("--seed", seed)
-    repo_id = repo_id or f"local/{profile}-{task}"
+    worlds = [Source().options(SimulationFlags(task, profile, scene), "--") for task in tasks]
+    descriptors = [describe(options) for options in worlds]
+    for options in worlds:
+        make_expert(open_physics(options))
+    features = _common_features(descriptors, cameras, units)
+    if not images:
+        features.check_video_sizes("--images")
+    settings = Settings(
+        profile=worlds[0].name,
+        tasks=[str(options.task) for options in worlds],
+        scene=worlds[0].scene,
+        cameras=features.sizes,
+        images=images,
+        first_seed=seed,
+        calibration=features.calibration,
+        randomize=randomize,
+        rewards=rewards,
+        robot_type=robot_type,
+        model_fingerprints=[descriptor.model_fingerprint for descriptor in descriptors],
+    )
+    name = "-".join([descriptors[0].profile_id, *(Path(task).stem for task in tasks)])
+    repo_id = repo_id or "local/" + re.sub(r"[^\w.-]+", "-", name)
     root = (root or HF_LEROBOT_HOME / repo_id).expanduser().resolve()
     if root.exists():
         raise ConflictError(f"{root} exists already, and stays as it is; choose another --root or --repo-id.")
-    with closing(MujocoEnv(task, profile, _parse_cameras(cameras), render_mode=None)) as env:
-        expert = make_expert(env.descriptor)
-        for name, size in env.features.sizes.items():
-            if min(size) < MIN_VIDEO_SIDE and not images:
-                raise InvalidMessageError(
-                    f"The camera {name!r} is too small for video; give each side {MIN_VIDEO_SIDE} pixels, or --images."
-                )
-        settings = {
-            "format_version": 1,
-            "profile": profile,
-            "task": task,
-            "model_fingerprint": env.descriptor.model_fingerprint,
-            "cameras": {name: list(size) for name, size in env.features.sizes.items()},
-            "images": images,
-            "first_seed": seed,
-        }
-        partial = root.with_name(f"{root.name}.partial")
-        _start_or_resume(partial, settings)
-        try:
-            with filelock.FileLock(partial / "lock", timeout=0):
-                seeds = _record(env, expert, partial, repo_id, episodes, seed, images)
-                _merge(partial, root, repo_id, settings | {"seeds": seeds})
-        except filelock.Timeout:
-            raise ConflictError(
-                f"Another run is writing to {partial}; wait for it, or choose another --root."
-            ) from None
+    partial = root.with_name(f"{root.name}.partial")
+    _start_or_resume(partial, settings)
+    try:
+        with filelock.FileLock(partial / "lock", timeout=0):
+            _record(settings, partial, episodes, workers)
+            seeds = finished_seeds(partial)
+            _merge(settings, partial, root, repo_id)
+    except filelock.Timeout:
+        raise ConflictError(f"Another run is writing to {partial}; wait for it, or choose another --root.") from None
     shutil.rmtree(partial)
-    print(f"The expert succeeded in {len(seeds)} of {seeds[-1] - seed + 1} scenes.")
+    for task in settings.tasks:
+        own = [seed for seed in seeds if settings.task_of(seed) == task]
+        attempts = (own[-1] - settings.first_seed) // len(tasks) + 1
+        print(f"The expert succeeded in {len(own)} of {attempts} scenes of {task}.")
     print(f"Use them with --dataset.repo_id={repo_id} --dataset.root={root}")
 
 
-def _parse_cameras(text: str | None) -> dict[str, dict[str, int | None]] | None:
-    if text is None:
-        return None
-    try:
-        sizes = draccus.decode(dict[str, CameraSize], yaml.safe_load(text))
-    except (yaml.YAMLError, draccus.utils.DraccusException, AttributeError):  # the last: a value that is no mapping
-        raise InvalidMessageError(
-            f"--cameras is {text!r}; give it like '{{front: {{width: 128, height: 96}}}}', or '{{}}' for none."
-        ) from None
-    return {name: asdict(size) for name, size in sizes.items()}
+def _common_features(
+    descriptors: list[Descriptor], cameras: Mapping[str, CameraSize] | None, units: UnitChoice
+) -> Features:
+    first, *others = (Features(descriptor, cameras, units.settle(descriptor)) for descriptor in descriptors)
+    if any(features.sizes != first.sizes for features in others):
+        raise InvalidMessageError("The tasks have different cameras; choose some that they share with --cameras.")
+    return first
 
 
-def _start_or_resume(partial: Path, settings: dict[str, Any]) -> None:
-    file = partial / "settings.json"
+def _start_or_resume(partial: Path, settings: Settings) -> None:
     if not partial.exists():
         partial.parent.mkdir(parents=True, exist_ok=True)
-        # Made whole under another name, so that a folder of this name without its settings is never ours.
-        draft = Path(tempfile.mkdtemp(dir=partial.parent, prefix=f".{partial.name}"))
-        (draft / file.name).write_text(json.dumps(settings), encoding="utf-8")
-        draft.rename(partial)
-    try:
-        begun = dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        raise ConflictError(f"{partial} is in the way, and is not a run of this command; move it.") from None
-    if changed := {key: begun.get(key) for key in settings if begun.get(key) != settings[key]}:
-        raise ConflictError(
-            f"{partial} holds an interrupted run with {changed}; repeat that run, or delete the folder."
-        )
+        with writing(partial) as draft:
+            draft.mkdir()
+            settings.write(draft)
+    begun = Settings.read(partial)
+    if begun.old_gripper:
+        check_old_gripper(partial, settings.profile)
+    ignored = {"old_gripper"}
+    if begun.model_fingerprints is None:
+        ignored |= {"model_fingerprints", "profile"} if begun.old_gripper else {"model_fingerprints"}
+    changed = {key: value for key, value in begun if key not in ignored and value != getattr(settings, key)}
+    if changed:
+        raise ConflictError(f"{partial} holds an interrupted run with {changed}; repeat that run, or delete it.")
 
 
-def _record(
-    env: MujocoEnv, expert: Expert, partial: Path, repo_id: str, episodes: int, first_seed: int, images: bool
-) -> list[int]:
-    """Add episodes until there are enough, and return the seeds of all."""
-    seeds = sorted(int(folder.name.removeprefix("seed-")) for folder in partial.glob("seed-*"))
-    if len(seeds) > episodes:
-        raise ConflictError(f"{partial} has {len(seeds)} finished episodes already; ask for at least that many.")
-    features = hw_to_dataset_features(env.features.of_action, ACTION)
-    features |= hw_to_dataset_features(env.features.of_observation, OBS_STR, use_video=not images)
-    draft = partial / "draft"
-    for _ in tqdm(range(len(seeds), episodes), initial=len(seeds), total=episodes, desc=env.task, unit="episode"):
-        start = seeds[-1] + 1 if seeds else first_seed
-        for seed in range(start, start + MAX_FAILURES):
-            if frames := _play(env, expert, seed):
-                break
-        else:
-            raise SimRobotError(f"The expert failed {MAX_FAILURES} scenes in a row, from the seed {start}; repair it.")
-        shutil.rmtree(draft, ignore_errors=True)
-        # Nothing is decoded here. With no back end named, LeRobot probes for FFmpeg, and complains, each time.
-        dataset = LeRobotDataset.create(
-            repo_id, CONTROL_RATE, features, draft, env.features.robot_type, use_videos=not images, video_backend="pyav"
-        )
-        for frame in frames:
-            dataset.add_frame(frame)
-        dataset.save_episode(parallel_encoding=False)
-        dataset.finalize()
-        draft.rename(partial / f"seed-{seed}")
-        seeds.append(seed)
-    return seeds
+def _record(settings: Settings, partial: Path, episodes: int, workers: int | None) -> None:
+    """Add episodes until each task has its share.
+
+    A task's share is its first seeds that succeed. Attempts are accepted in the order of their seeds, so neither the
+    number of workers nor an interruption changes the result.
+    """
+    tasks = settings.tasks
+    finished = finished_seeds(partial)
+    missing = Counter(tasks[index % len(tasks)] for index in range(episodes))
+    missing.subtract(settings.task_of(seed) for seed in finished)
+    if min(missing.values()) < 0:
+        raise ConflictError(f"{partial} has {len(finished)} finished episodes already; ask for more.")
+    next_seeds = {task: settings.first_seed + index for index, task in enumerate(tasks)}
+    next_seeds |= {settings.task_of(seed): seed + len(tasks) for seed in finished}
+
+    drafts = partial / "draft"
+    shutil.rmtree(drafts, ignore_errors=True)
+    workers = min(workers or _default_workers(missing.total()), max(1, missing.total()))
+    running: deque[tuple[int, Future[bool]]] = deque()
+    failures_in_a_row: Counter[str] = Counter()
+    attempts = 0
+    with (
+        start_workers(settings, workers) as attempt,
+        tqdm(initial=len(finished), total=episodes, desc="Recording", unit="episode") as progress,
+    ):
+        while missing.total() or running:
+            while missing.total() and len(running) < 2 * workers - 1:
+                task = min(+missing, key=lambda task: next_seeds[task])
+                seed = next_seeds[task]
+                running.append((seed, attempt(seed, episode_folder(drafts, seed))))
+                next_seeds[task] += len(tasks)
+                missing[task] -= 1
+            seed, outcome = running.popleft()
+            task = settings.task_of(seed)
+            attempts += 1
+            if outcome.result():
+                episode_folder(drafts, seed).rename(episode_folder(partial, seed))
+                failures_in_a_row[task] = 0
+                progress.update()
+            else:
+                missing[task] += 1
+                failures_in_a_row[task] += 1
+            if failures_in_a_row[task] == MAX_FAILURES:
+                raise SimRobotError(f"The expert failed {task} {MAX_FAILURES} times in a row, up to the seed {seed}.")
+            progress.set_postfix_str(f"{progress.n - len(finished)} of {attempts} succeeded", refresh=False)
 
 
-def _play(env: MujocoEnv, expert: Expert, seed: int) -> list[dict[str, Any]]:
-    """An episode's frames, or none if the expert fails."""
-    physics, frames = env.inner.physics, []
-    observation, _ = env.reset(seed=seed)
-    expert.reset(physics.read_observation(), physics.read_task())
-    while True:
-        wanted = expert.act(physics.read_observation(), physics.read_task())
-        targets = physics.validate_action(wanted.clip(physics.actions.low, physics.actions.high))
-        # Rounded before it is applied, so that the stored action replays to the very same state.
-        action = np.array(
-            [*env.features.action(to_values(env.descriptor.action_channels, targets)).values()], "float32"
-        )
-        pixels = {f"{OBS_IMAGES}.{name}": image for name, image in observation.get("pixels", {}).items()}
-        frames.append({OBS_STATE: observation["agent_pos"], **pixels, ACTION: action, "task": env.task_description})
-        observation, _, success, out_of_time, _ = env.step(action)
-        if success or out_of_time:
-            return frames if success else []
+def _default_workers(episodes: int) -> int:
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+    fit_in_memory = psutil.virtual_memory().available // WORKER_BYTES
+    return max(1, min(cores, fit_in_memory, math.ceil(episodes / EPISODES_PER_WORKER)))
 
 
-def _merge(partial: Path, root: Path, repo_id: str, record: dict[str, Any]) -> None:
+def _merge(settings: Settings, partial: Path, root: Path, repo_id: str) -> None:
     def join(folders: Sequence[Path], into: Path) -> Path:
         # Packing episodes into shared files would rewrite a whole file for each episode.
         aggregate_datasets(
@@ -178,17 +193,23 @@ def _merge(partial: Path, root: Path, repo_id: str, record: dict[str, Any]) -> N
         )
         return into
 
-    draft = partial / "draft"
-    shutil.rmtree(draft, ignore_errors=True)
-    folders = [partial / f"seed-{seed}" for seed in record["seeds"]]
+    seeds = finished_seeds(partial)
+    folders = [episode_folder(partial, seed) for seed in seeds]
+    provenance = Provenance(
+        profile=settings.profile,
+        model_fingerprint=settings.model_fingerprints[0] if settings.model_fingerprints else None,
+        calibration=settings.calibration,
+        randomize=settings.randomize,
+    ).with_episodes([EpisodeInfo(seed, True, settings.task_of(seed), settings.scene) for seed in seeds])
+    scratch = partial / "draft"
     # Reading a dataset copies it into this cache, which is otherwise the user's own, and never emptied.
-    cache, datasets.config.HF_DATASETS_CACHE = datasets.config.HF_DATASETS_CACHE, draft / "cache"
+    users_cache = datasets.config.HF_DATASETS_CACHE
+    datasets.config.HF_DATASETS_CACHE = scratch / "cache"
     try:
         # LeRobot rewrites the whole table of episodes for each dataset that it adds, so a long list goes in groups.
         if len(folders) > GROUP:
-            folders = [join(group, draft / group[0].name) for group in batched(folders, GROUP)]
-        whole = join(folders, draft / "whole")
+            folders = [join(group, scratch / f"from-{group[0].name}") for group in batched(folders, GROUP)]
+        with writing(root) as draft:
+            provenance.write(join(folders, draft))
     finally:
-        datasets.config.HF_DATASETS_CACHE = cache
-    (whole / RECORD).write_text(json.dumps(record), encoding="utf-8")
-    whole.rename(root)  # Fails, rather than replaces, if a dataset has appeared there meanwhile.
+        datasets.config.HF_DATASETS_CACHE = users_cache

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from lerobot.configs import FeatureType, PolicyFeature
+from lerobot.configs import FeatureType, PolicyFeature, parser
 from lerobot.envs import EnvConfig  # This also loads triton, which crashes the process if Mesa comes before it.
 from lerobot.utils.constants import ACTION, OBS_IMAGES, OBS_STATE
 
-from lerobot_robot_mujoco.config import DEFAULT_PROFILE, DEFAULT_TASK
+from lerobot_robot_mujoco.config import SimulationFlags
+from lerobot_robot_mujoco.defaults import DEFAULT_PROFILE, DEFAULT_TASK, Source, local_dataset
 from lerobot_robot_mujoco.features import CameraSize, Features
 from simrobot.channels import to_values, to_vector
 from simrobot.errors import InvalidMessageError, UnsupportedError
-from simrobot.plugins import registry
+from simrobot.lerobot_units import Calibration
 from simrobot.protocol import CONTROL_RATE, Descriptor
 from simrobot.robots import RobotOptions, open_physics
 
@@ -26,7 +29,19 @@ GYM_ID = "lerobot_robot_mujoco/Task-v0"
 class MujocoEnv(gym.Env[dict[str, Any], Any]):
     """Observations are `{"agent_pos": state, "pixels": {camera: image}}`. Success terminates; the time limit truncates.
 
-    `cameras` maps names to the fields of a `CameraSize`. `inner` is the same simulation in SI units.
+    Args:
+        task: A task's name or file.
+        profile: A robot's name or file.
+        cameras: The fields of a `CameraSize`, by camera. Left out, all of them at full size.
+        episode_length: Steps before an episode is cut off. Left out, the task's own limit.
+        render_mode: `"rgb_array"` for a view of the whole scene, or None.
+        scene: A scene's name or file. Left out, the task's or the robot's own.
+        calibration: The fields of a `simrobot.lerobot_units.Calibration`. Left out, joints are in degrees.
+        randomize: Whether each episode's look and physics vary with its seed.
+
+    Attributes:
+        inner: The same simulation in SI units.
+        task_description: The present episode's sentence.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": CONTROL_RATE}
@@ -38,16 +53,23 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         cameras: Mapping[str, Mapping[str, int | None]] | None = None,
         episode_length: int | None = None,
         render_mode: str | None = "rgb_array",
+        *,
+        scene: str | None = None,
+        calibration: Mapping[str, Any] | None = None,
+        randomize: bool = False,
     ) -> None:
         from simrobot.mujoco.env import TaskEnv
 
-        self.descriptor = descriptor = _describe(profile, task)
+        self.descriptor = descriptor = describe(RobotOptions(profile, task, scene=scene))
         sizes = None if cameras is None else {name: CameraSize(**size) for name, size in cameras.items()}
-        self.features = features = Features(descriptor, sizes)
-        self.inner = TaskEnv(profile, task, cameras=features.sizes, render_mode=render_mode)
+        self.features = features = Features(descriptor, sizes, Calibration(**(calibration or {})))
+        self.inner = TaskEnv(
+            profile, task, scene=scene, cameras=features.sizes, randomize=randomize, render_mode=render_mode
+        )
         self.render_mode = render_mode
         # The names that lerobot-eval asks an env for.
-        self.task, self.task_description = task, self.inner.task.instruction
+        self.task = Path(task).stem
+        self.task_description = self.inner.task.instruction
         self._max_episode_steps = episode_length or self.inner.task.max_steps
 
         low = features.action({channel.id: channel.min for channel in descriptor.action_channels})
@@ -64,6 +86,7 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         super().reset(seed=seed)
         observation, info = self.inner.reset(seed=seed)
+        self.task_description = info["instruction"]
         self._steps = 0
         return self._convert(observation), info
 
@@ -90,37 +113,49 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         return {"agent_pos": _vector(state), **({"pixels": pixels} if pixels else {})}
 
 
-def _describe(profile: str, task: str) -> Descriptor:
-    if not task:
-        raise InvalidMessageError("The task is empty; `simrobot plugins` lists the tasks.")
-    return open_physics(RobotOptions(profile, task)).describe()
+def describe(options: RobotOptions) -> Descriptor:
+    if not options.task:
+        raise InvalidMessageError("The env needs a task; `simrobot plugins` lists each robot's.")
+    return open_physics(options).describe()
 
 
 def _vector(values: Mapping[str, float]) -> Any:
     return np.array(list(values.values()), dtype=np.float32)
 
 
-gym.register(GYM_ID, entry_point=f"{__name__}:MujocoEnv")
+# With no wrapper around it, since LeRobot 0.7 would not find `task_description` through one.
+gym.register(GYM_ID, entry_point=f"{__name__}:MujocoEnv", order_enforce=False)
 
 
 @EnvConfig.register_subclass("mujoco")
 @dataclass
-class MujocoEnvConfig(EnvConfig):
-    # A task of the profile; `simrobot plugins` lists them.
-    task: str = DEFAULT_TASK
-    # A registered robot.
-    profile: str = DEFAULT_PROFILE
-    # As --robot.cameras. Give a policy the sizes that it was trained on.
-    cameras: dict[str, CameraSize] | None = None
+class MujocoEnvConfig(SimulationFlags, EnvConfig):
     # Steps before an episode is cut off. Left out, the task's own limit.
     episode_length: int | None = None
+    # Vary each episode's look and physics, by its seed.
+    randomize: bool = False
+    # Filled in when `task` is a path, which then becomes the file's name, because LeRobot names folders after it.
+    task_file: str | None = None
 
     def __post_init__(self) -> None:
         if self.fps != CONTROL_RATE:
             raise UnsupportedError(f"The tasks run at {CONTROL_RATE} fps, not {self.fps}; leave --env.fps out.")
         if self.episode_length is not None and self.episode_length < 1:
             raise InvalidMessageError(f"--env.episode_length is {self.episode_length}; give 1 or more steps.")
-        self._features = features = Features(_describe(self.profile, self.task), self.cameras)
+        if self.task_file and Path(self.task_file).stem == self.task:  # A saved config is being read.
+            self.task = self.task_file
+        source = _command_source()
+        options = source.options(self, "--env.")
+        self._options = options = replace(options, task=options.task or (None if self.task else DEFAULT_TASK))
+        descriptor = describe(options)
+        self._features = features = source.features(self, "--env.", descriptor, options.name)
+        self._profile_id = descriptor.profile_id
+
+        # LeRobot logs and saves the fields, so they show what runs.
+        self.profile = options.name
+        self.scene = options.scene
+        self.task = Path(str(options.task)).stem
+        self.task_file = None if self.task == options.task else options.task
         self.features = {
             ACTION: PolicyFeature(FeatureType.ACTION, (len(features.action_keys),)),
             OBS_STATE: PolicyFeature(FeatureType.STATE, (len(features.state_keys),)),
@@ -139,17 +174,34 @@ class MujocoEnvConfig(EnvConfig):
 
     @property
     def gym_kwargs(self) -> dict[str, Any]:
-        cameras = None if self.cameras is None else {name: asdict(size) for name, size in self.cameras.items()}
-        return {"task": self.task, "profile": self.profile, "cameras": cameras, "episode_length": self.episode_length}
+        return {
+            "task": self._options.task,
+            "profile": self._options.name,
+            "scene": self._options.scene,
+            "cameras": {name: asdict(CameraSize(*size)) for name, size in self._features.sizes.items()},
+            "calibration": asdict(self._features.calibration),
+            "episode_length": self.episode_length,
+            "randomize": self.randomize,
+        }
 
     def sim_settings(self) -> dict[str, Any]:
         """For LeRobot 0.7, whose defaults are relative actions with no names."""
-        settings = super().sim_settings()
-        settings["kwargs"]["instruction"] = registry().task(self.profile, self.task).make().instruction
-        return settings | {
+        return super().sim_settings() | {
             "control_mode": "position",
-            "semantics": f"mujoco-{self.profile}-position-v1",
+            "semantics": f"mujoco-{self._profile_id}-position-v1",
             "state_names": self._features.state_keys,
             "action_names": self._features.action_keys,
             "robot_type": self._features.robot_type,
         }
+
+
+def _command_source() -> Source:
+    """The dataset that the command trains on, or else the policy that it runs.
+
+    This config is made before the command's own, so they come from the command line, as LeRobot's --policy.path does.
+    """
+    if "train" in Path(sys.argv[0]).name:
+        dataset = local_dataset(parser.parse_arg("dataset.repo_id"), parser.parse_arg("dataset.root"))
+        return Source.of_dataset(dataset, dataset.episode_infos, is_policy=True) if dataset else Source()
+    policy = parser.get_path_arg("policy")
+    return Source.of_policy(policy) if policy else Source()

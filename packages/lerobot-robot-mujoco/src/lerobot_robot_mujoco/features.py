@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from simrobot.errors import InvalidMessageError
-from simrobot.lerobot_units import LeRobotUnits
-from simrobot.protocol import MAX_IMAGE_SIDE, Descriptor
+from simrobot.lerobot_units import Calibration, LeRobotUnits
+from simrobot.protocol import MAX_IMAGE_SIDE, Camera, Descriptor
+from simrobot_lerobot.dataset import ROBOT_TYPES
 
-# LeRobot merges or resumes datasets only of one robot type, and a real LeKiwi is recorded through its client.
-_ROBOT_TYPES = {"lekiwi": "lekiwi_client"}
+MIN_VIDEO_SIDE = 32  # px; LeRobot's encoder, SVT-AV1, can crash the process on smaller pictures
 
 
 @dataclass
@@ -22,30 +22,35 @@ class CameraSize:
 
 
 class Features(LeRobotUnits):
-    """`cameras` chooses among the robot's cameras and sizes them; `None` is all of them at full size."""
+    """A robot's keys, units, cameras and robot type.
 
-    def __init__(self, descriptor: Descriptor, cameras: Mapping[str, CameraSize] | None) -> None:
-        super().__init__(descriptor)
-        self.robot_type = _ROBOT_TYPES.get(descriptor.profile_id, descriptor.profile_id)
+    Args:
+        descriptor: The robot.
+        cameras: Chooses among its cameras and sizes them. None is all of them at full size.
+        calibration: The joints' units. Left out, they are degrees.
+
+    Attributes:
+        sizes: Each camera's (width, height), by its name in the model.
+        cameras: Each camera's name in the model, by its key in LeRobot.
+        image_shapes: Each camera's (height, width, 3), by its key.
+    """
+
+    def __init__(
+        self, descriptor: Descriptor, cameras: Mapping[str, CameraSize] | None, calibration: Calibration | None = None
+    ) -> None:
+        super().__init__(descriptor, calibration)
+        # LeRobot merges or resumes datasets only of one robot type.
+        self.robot_type = ROBOT_TYPES.get(descriptor.profile_id, [descriptor.profile_id])[0]
         own = {camera.name: camera for camera in descriptor.cameras}
-        self.sizes: dict[str, tuple[int, int]] = {}
-        """Each camera's (width, height)."""
-        for name, size in (dict.fromkeys(own, CameraSize()) if cameras is None else cameras).items():
-            if name not in own:
-                raise InvalidMessageError(f"{descriptor.profile_id} has no camera {name!r}; it has {list(own)}.")
-            width = own[name].width if size.width is None else size.width
-            height = own[name].height if size.height is None else size.height
-            if not (1 <= width <= MAX_IMAGE_SIDE and 1 <= height <= MAX_IMAGE_SIDE):
-                raise InvalidMessageError(
-                    f"The camera {name!r} is {width}x{height}; keep each side from 1 to {MAX_IMAGE_SIDE} pixels."
-                )
-            self.sizes[name] = width, height
-        # MJCF's <attach> puts a slash in names, and LeRobot refuses one in a key.
-        self.cameras = {name.replace("/", "_"): name for name in self.sizes}
-        """Each camera's name in the model, by its key in LeRobot."""
+        if cameras is None:
+            cameras = dict.fromkeys(own, CameraSize())
+        if unknown := [name for name in cameras if name not in own]:
+            raise InvalidMessageError(f"{descriptor.profile_id} has no camera {unknown[0]!r}; it has {list(own)}.")
+        self.sizes = {name: _size(own[name], size) for name, size in cameras.items()}
+        self.cameras = {camera_key(name): name for name in self.sizes}
         if len(self.cameras) < len(self.sizes):
             raise InvalidMessageError(f"LeRobot takes / for _, so two of {list(self.sizes)} are alike; rename one.")
-        self.image_shapes = {key: (*self.sizes[name][::-1], 3) for key, name in self.cameras.items()}
+        self.image_shapes = {camera_key(name): (height, width, 3) for name, (width, height) in self.sizes.items()}
 
     @property
     def of_action(self) -> dict[str, type]:
@@ -54,3 +59,27 @@ class Features(LeRobotUnits):
     @property
     def of_observation(self) -> dict[str, type | tuple[int, ...]]:
         return {**dict.fromkeys(self.state_keys, float), **self.image_shapes}
+
+    def check_video_sizes(self, images_flag: str) -> None:
+        """Refuse cameras that are too small to encode. `images_flag` is the flag that stores images instead."""
+        for name, size in self.sizes.items():
+            if min(size) < MIN_VIDEO_SIDE:
+                raise InvalidMessageError(
+                    f"The camera {name!r} is too small for video; give each side {MIN_VIDEO_SIDE} pixels, "
+                    f"or {images_flag}."
+                )
+
+
+def camera_key(name: str) -> str:
+    """MJCF's <attach> puts a slash in names, and LeRobot refuses one in a key."""
+    return name.replace("/", "_")
+
+
+def _size(camera: Camera, size: CameraSize) -> tuple[int, int]:
+    width = camera.width if size.width is None else size.width
+    height = camera.height if size.height is None else size.height
+    if not (1 <= width <= MAX_IMAGE_SIDE and 1 <= height <= MAX_IMAGE_SIDE):
+        raise InvalidMessageError(
+            f"The camera {camera.name!r} is {width}x{height}; keep each side from 1 to {MAX_IMAGE_SIDE} pixels."
+        )
+    return width, height

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from contextlib import nullcontext
 from typing import Any
 
 from lerobot.teleoperators import Teleoperator, TeleoperatorConfig
@@ -73,12 +74,15 @@ class BridgeTeleoperator(Teleoperator):
     def get_action(self) -> Values:
         if not self.is_connected:
             raise DeviceNotConnectedError(f"{self.name} is not connected; call connect() first.")
-        targets = self._targets(self._pair())
+        client = self._pair()
+        with self._episodes.keeping_finished() if self._episodes else nullcontext():
+            targets = self._targets(client)
         action = self._units.action(targets)
         return {key: action[key] for key in self._given}
 
     def disconnect(self) -> None:
-        client, self._client, self._connected = self._client, None, False
+        self._connected = False
+        client, self._client = self._client, None
         if client:
             client.close()
 
@@ -89,13 +93,15 @@ class BridgeTeleoperator(Teleoperator):
         client = simrobot.SimRobotClient(robot.client.url, robot.client.token) if robot else simrobot.SimRobotClient()
         try:
             descriptor = client.describe()
-            given = robot.config.robot_options() if robot and robot.config.profile else None
-            name, floating = (given.name, given.floating) if given else (descriptor.profile_id, False)
-            self._prepare(descriptor, RobotOptions(name, floating=floating))
+            own = RobotOptions(descriptor.profile_id, descriptor.task, scene=descriptor.scene)
+            self._prepare(descriptor, robot.options if robot else own)
         except BaseException:
             client.close()
             raise
-        self._client, self._units, self._given = client, LeRobotUnits(descriptor), self._keys(descriptor)
+        self._client = client
+        self._units = robot.features if robot else LeRobotUnits(descriptor)
+        self._episodes = robot.episodes if robot else None
+        self._given = self._keys(descriptor)
         return client
 
 

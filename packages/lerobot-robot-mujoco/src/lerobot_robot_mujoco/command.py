@@ -1,0 +1,110 @@
+"""Finds out what the LeRobot command that runs the robot is doing.
+
+LeRobot hands a robot only its own flags: not the loop's rate, the dataset or the policy. They are read here, and
+nowhere else, from the variables of LeRobot's calling functions. So it makes no difference whether the command got
+them as flags, from a --config_path or from Python.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from lerobot_robot_mujoco.config import MujocoRobotConfig
+from lerobot_robot_mujoco.defaults import Source, local_dataset
+from simrobot_lerobot.dataset import Dataset
+
+if TYPE_CHECKING:
+    from lerobot.datasets import LeRobotDataset
+
+
+@dataclass(frozen=True)
+class Command:
+    """With no arguments, it is a program of the user's own.
+
+    Attributes:
+        name: `record`, `replay`, `rollout` or `teleoperate`.
+        fps: How many actions it sends a second.
+        source: The dataset that it replays or adds to, or the policy that it runs.
+        encodes_video: Whether it stores the pictures as video.
+    """
+
+    name: str | None = None
+    fps: float | None = None
+    source: Source = field(default_factory=Source)
+    encodes_video: bool = False
+
+
+@dataclass(frozen=True)
+class RecordLoop:
+    """LeRobot's `record_loop`, which runs once for an episode, and then with no dataset for the reset phase."""
+
+    dataset: LeRobotDataset | None
+    wants_another_take: bool
+
+
+def find_command(config: MujocoRobotConfig) -> Command:
+    """The command that is making a robot from this config."""
+    for frame in _callers():
+        flags = frame.f_locals.get("cfg")
+        if getattr(flags, "robot", None) is config and type(flags).__name__ in _READERS:
+            return _READERS[type(flags).__name__](flags)
+    return Command()
+
+
+def find_record_loop(config: MujocoRobotConfig) -> RecordLoop | None:
+    """The recording loop that is calling the robot of this config, or its teleoperator, if one is."""
+    for frame in _callers():
+        if frame.f_code.co_name == "record_loop" and frame.f_globals["__file__"].endswith("lerobot_record.py"):
+            variables = frame.f_locals
+            if getattr(variables["robot"], "config", None) is config:
+                return RecordLoop(variables["dataset"], variables["events"]["rerecord_episode"])
+    return None
+
+
+def _callers() -> Iterator[FrameType]:
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        yield frame
+
+
+def _record(flags: Any) -> Command:
+    source = Source()
+    if flags.resume and (dataset := local_dataset(flags.dataset.repo_id, flags.dataset.root)):
+        dataset.check_finished()
+        source = Source.of_dataset(dataset, dataset.episode_infos[-1:])
+    return Command("record", flags.dataset.fps, source, flags.dataset.video)
+
+
+def _replay(flags: Any) -> Command:
+    from lerobot.datasets import LeRobotDataset
+
+    chosen = flags.dataset
+    if dataset := local_dataset(chosen.repo_id, chosen.root):
+        dataset.check_finished()
+    else:  # The command is about to download it anyway.
+        dataset = Dataset(LeRobotDataset(chosen.repo_id, root=chosen.root, episodes=[chosen.episode]).root)
+    episodes = dataset.episode_infos[chosen.episode : chosen.episode + 1]
+    return Command("replay", dataset.fps, Source.of_dataset(dataset, episodes))
+
+
+def _rollout(flags: Any) -> Command:
+    path = flags.policy and flags.policy.pretrained_path
+    source = Source.of_policy(str(path)) if path else Source()
+    encodes_video = bool(flags.dataset and flags.dataset.video)
+    return Command("rollout", flags.fps * flags.interpolation_multiplier, source, encodes_video)
+
+
+def _teleoperate(flags: Any) -> Command:
+    return Command("teleoperate", flags.fps)
+
+
+_READERS = {
+    "RecordConfig": _record,
+    "ReplayConfig": _replay,
+    "RolloutConfig": _rollout,
+    "TeleoperateConfig": _teleoperate,
+}

@@ -1,0 +1,163 @@
+"""Fills in the flags that were left out from the command's dataset or policy, and checks the others against it."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download
+from lerobot.utils.constants import HF_LEROBOT_HOME
+
+from lerobot_robot_mujoco.config import SimulationFlags
+from lerobot_robot_mujoco.features import CameraSize, Features, camera_key
+from simrobot.errors import IncompatibleModelError
+from simrobot.hooks import TaskEntry
+from simrobot.plugins import registry
+from simrobot.profile import Variant
+from simrobot.protocol import Descriptor
+from simrobot.robots import RobotOptions
+from simrobot_lerobot.dataset import IMAGES, ROBOT_TYPES, Dataset, is_safe_to_open
+from simrobot_lerobot.provenance import EpisodeInfo
+from simrobot_lerobot.units import find_units, unit_name
+from simrobot_lerobot.upgrade import check_old_gripper
+
+DEFAULT_PROFILE = "lekiwi"
+DEFAULT_TASK = "pick-cube"
+
+
+def say(message: str) -> None:
+    """Printed, not logged: LeRobot sets up its logging late, and a message may hold the page's token."""
+    print(f"simrobot: {message}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset or a policy that the simulation is to match. With no arguments, there is none.
+
+    Attributes:
+        name: What messages call it.
+        dataset: The dataset itself, or the one that the policy was trained on.
+        episodes: Those that matter, of which the first gives the defaults.
+        camera_sizes: Each camera's (width, height) by its key, or None if they are not known.
+        is_policy: Whether a policy is to see the pictures, whose sizes must then be the same.
+    """
+
+    name: str = ""
+    dataset: Dataset | None = None
+    episodes: list[EpisodeInfo] = field(default_factory=list)
+    camera_sizes: dict[str, tuple[int, int]] | None = None
+    is_policy: bool = False
+
+    @classmethod
+    def of_dataset(cls, dataset: Dataset, episodes: list[EpisodeInfo], *, is_policy: bool = False) -> Source:
+        return cls("the dataset", dataset, episodes, dataset.camera_sizes, is_policy)
+
+    @classmethod
+    def of_policy(cls, path: str) -> Source:
+        """For a checkpoint's folder, or its name on the Hub."""
+        inputs = _policy_file(path, "config.json").get("input_features") or {}
+        shapes = {key: feature["shape"] for key, feature in inputs.items() if key.startswith(IMAGES)}
+        sizes = {key.removeprefix(IMAGES): (width, height) for key, (_, height, width) in shapes.items()}
+        training = _policy_file(path, "train_config.json")
+        trained_on = training.get("dataset") or {}
+        dataset = local_dataset(trained_on.get("repo_id"), trained_on.get("root"))
+        episodes = dataset.episode_infos if dataset else []
+        env = training.get("env") or {}
+        if not dataset and env.get("type") == "mujoco":
+            episodes = [EpisodeInfo(task=env.get("task_file") or env.get("task"), scene=env.get("scene"))]
+        if not dataset:
+            say("the policy's dataset is not on this machine, so check that the task and the units are the same.")
+        return cls("the policy's training data", dataset, episodes, sizes if inputs else None, is_policy=True)
+
+    def options(self, flags: SimulationFlags, prefix: str) -> RobotOptions:
+        """The robot, task and scene to open. `prefix` is how the flags start, such as `--robot.`."""
+        profile = flags.profile or self._profile(prefix)
+        first = next((episode for episode in self.episodes if episode.task), EpisodeInfo())
+        task = flags.task or first.task or _default_task(_expand(profile))
+        scene = flags.scene or first.scene
+        if first.task and not flags.task:
+            say(f"{prefix}task={task}, as in {self.name}.")
+        return RobotOptions(
+            _expand(profile),
+            task=None if task == "none" else _expand(task),
+            scene=_expand(scene) if scene else None,
+        )
+
+    def features(self, flags: SimulationFlags, prefix: str, descriptor: Descriptor, profile: str) -> Features:
+        """The features of the robot that was opened as `profile`. Refuses what would silently give wrong results."""
+        if self.dataset and self.dataset.has_old_gripper:
+            check_old_gripper(self.dataset.root, profile)
+        self._compare_tasks(descriptor.task or "none", prefix)
+        known = find_units(self.dataset) if self.dataset else None
+        calibration = flags.unit_choice(descriptor.profile_id).settle(descriptor, known)
+        if known and not (self.dataset and self.dataset.provenance and calibration.use_degrees):
+            say(f"joints are in {unit_name(calibration)}, as in {self.name}: {known.evidence}.")
+        elif self.dataset and not known and flags.use_degrees is None:
+            say(f"{self.name} does not show its units; if they are not degrees, give {prefix}use_degrees=false.")
+        cameras = self._cameras(descriptor) if flags.cameras is None else flags.cameras
+        features = Features(descriptor, cameras, calibration)
+        if self.is_policy:
+            self._check_sizes(features, prefix)
+        return features
+
+    def _profile(self, prefix: str) -> str:
+        profile = (self.dataset and self.dataset.profile) or DEFAULT_PROFILE
+        if not is_safe_to_open(profile):
+            raise IncompatibleModelError(f"The robot of {self.name} is the file {profile}; give it as {prefix}profile.")
+        return profile
+
+    def _compare_tasks(self, task: str, prefix: str) -> None:
+        tasks = list(dict.fromkeys(episode.task for episode in self.episodes if episode.task))
+        if tasks and Path(task).stem not in [Path(known).stem for known in tasks]:
+            say(f"WARNING: the task is {task}, but that of {self.name} is {', '.join(tasks)}.")
+        elif len(tasks) > 1:
+            say(f"{self.name} has the tasks {', '.join(tasks)}; {prefix}task chooses among them.")
+
+    def _cameras(self, descriptor: Descriptor) -> dict[str, CameraSize] | None:
+        if self.camera_sizes is None:
+            return None
+        names = {camera_key(camera.name): camera.name for camera in descriptor.cameras}
+        cameras = {names[key]: CameraSize(*size) for key, size in self.camera_sizes.items() if key in names}
+        if len(cameras) < len(self.camera_sizes):  # A --rename_map may give it any of ours under another name.
+            return dict.fromkeys(names.values(), CameraSize()) | cameras
+        return cameras
+
+    def _check_sizes(self, features: Features, prefix: str) -> None:
+        for key, (width, height) in (self.camera_sizes or {}).items():
+            size = features.sizes.get(features.cameras.get(key, ""))
+            if size and size != (width, height):
+                raise IncompatibleModelError(
+                    f"The camera {key!r} is {size[0]}x{size[1]}, but {width}x{height} in {self.name}. A policy "
+                    f"does worse on other sizes; leave {prefix}cameras out to get the right ones."
+                )
+
+
+def local_dataset(repo_id: str | None, root: str | Path | None) -> Dataset | None:
+    """The dataset that LeRobot's flags name, if it is on this machine."""
+    folder = Path(root) if root else HF_LEROBOT_HOME / str(repo_id)
+    return Dataset(folder) if (folder / "meta/info.json").is_file() else None
+
+
+def _default_task(profile: str) -> str:
+    """The built-in arms come with something to pick up, and so does a profile file that extends one."""
+    variant = Variant.read(Path(profile))
+    robot = variant.extends if variant else profile
+    tasks = [task.name for _, task in registry().entries(TaskEntry, robot)]
+    return DEFAULT_TASK if robot in ROBOT_TYPES and DEFAULT_TASK in tasks else "none"
+
+
+def _policy_file(policy: str, name: str) -> dict[str, Any]:
+    """Empty if the policy has no such file. If the whole policy is missing, LeRobot says so next."""
+    with suppress(OSError, ValueError):
+        path = Path(policy, name) if Path(policy).is_dir() else Path(hf_hub_download(policy, name))
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _expand(name: str) -> str:
+    """A shell leaves the ~ of `--flag=~/file` alone."""
+    return str(Path(name).expanduser())

@@ -1,0 +1,1 @@
+"""`simrobot lerobot`, and the work on datasets that needs no LeRobot, whose import takes seconds."""
