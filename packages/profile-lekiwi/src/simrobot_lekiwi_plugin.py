@@ -20,6 +20,7 @@ def simrobot_profiles() -> list[ProfileEntry]:
             cad=lazy("simrobot_lekiwi.model:swap_in_cad"),
             scene="floor",
             vary=lazy("simrobot_lekiwi.model:vary"),
+            verify=lazy("simrobot_lekiwi.model:verify"),
         ),
         _so101("so101", "An SO-101 arm on a table"),
         _so101("bi-so101", "Two SO-101 arms side by side"),
@@ -35,6 +36,7 @@ def _so101(name: str, summary: str) -> ProfileEntry:
         cad=lazy("simrobot_so101.model:swap_in_cad"),
         scene="tabletop",
         vary=lazy("simrobot_so101.model:vary"),
+        verify=lazy("simrobot_so101.model:verify"),
         gives_way=True,  # to users who made their own, as the manual shows
     )
 

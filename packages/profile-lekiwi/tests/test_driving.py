@@ -53,6 +53,8 @@ def replace_floor(kind):
         ground.pos[2] = -0.1
         if kind == "box":
             ground.size = [2, 2, 0.1]
+            ground.solref = [0.02, 1]  # MuJoCo's own soft contact, as in a scene that a user wrote
+            ground.solimp[:2] = [0.9, 0.95]
         elif kind == "mesh":
             spec.add_mesh(name="slab", uservert=np.ravel(list(product([-2, 2], [-2, 2], [-0.1, 0.1]))))
             ground.meshname = "slab"
@@ -129,6 +131,7 @@ def test_two_seconds_at_a_tenth_of_a_metre_a_second(any_ground, along, across, s
     rig.run(2, {f"{along}.vel": 0.1 * sign})
     assert 0.19 <= sign * rig[f"base.{along}"] <= 0.21
     assert abs(rig[f"base.{across}"]) < 0.002
+    assert rig["base.z"] == pytest.approx(0.0508, abs=0.0005)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

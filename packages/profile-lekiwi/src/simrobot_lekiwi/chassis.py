@@ -86,6 +86,7 @@ def _add_tyre(spec: mujoco.MjSpec, link: Link, wheel: Wheel) -> None:
     joint.damping[0] = wheel.roller_damping
     geom = add_solid(body, name, _Geom.mjGEOM_SPHERE, size=[wheel.radius, 0, 0], mass=_TYRE_MASS)
     geom.friction[0] = wheel.traction**2
+    geom.solimp[:2] = 0.01  # Rubber gives. On a rigid tyre, the solver takes three times as many iterations.
     spec.add_exclude(bodyname1="base", bodyname2=name)  # The sphere is wider than the wheel, and reaches the plates.
     body.add_site(name=name, group=COLLISION_GROUP)
     axle = _add_damper(spec, f"{name}_axle", name, mujoco.mjtTrn.mjTRN_JOINTINPARENT)

@@ -5,9 +5,9 @@ import mujoco
 from simrobot.mujoco.scenes.terrain import Floor
 from simrobot.profile import Profile
 from simrobot_lekiwi import chassis
-from simrobot_lekiwi.arm import visuals
+from simrobot_lekiwi.arm import exports, visuals
 from simrobot_lekiwi.arm.model import add_arm, add_home, new_spec
-from simrobot_lekiwi.arm.parameters import read_parameters
+from simrobot_lekiwi.arm.parameters import joint_ranges, read_parameters
 from simrobot_lekiwi.parameters import FILES, PROFILE, Parameters
 
 
@@ -46,3 +46,29 @@ def vary(profile: Profile) -> tuple[Profile, mujoco.MjSpec]:
 def swap_in_cad(spec: mujoco.MjSpec) -> None:
     """The wheels stay as they are: their meshes have more faces than MuJoCo takes."""
     visuals.swap_in_cad(spec, FILES)
+
+
+def verify(profile: Profile, spec: mujoco.MjSpec) -> None:
+    """Refuse an export whose hashes, gains or limits were edited."""
+    exports.verify(profile, spec, _version_1_figures if profile.version == 1 else _figures)
+
+
+def _figures(profile: Profile) -> exports.Figures:
+    _, spec = vary(profile)
+    return exports.figures(spec)
+
+
+def _version_1_figures(profile: Profile) -> exports.Figures:
+    """An export of the profile's version 1 still runs, with the stiff servo that it was made with."""
+    damping = 2.94 / 4.71
+    figures: dict[str, str | list[float]] = {
+        f"text {exports.SOURCE_MARK}": FILES.source_sha256(),
+        f"text {exports.RECIPE_MARK}": "dd6f9472b181c2bc026ce0fc1b25518f4f784c87e60e4aa977d153e9a1cdb22d",
+    }
+    ranges = joint_ranges(profile)
+    for name in (actuator.name for actuator in profile.actuators):
+        figures[f"gain of {name}"] = [998.22, 0, -998.22, -20] if name in ranges else [3 + damping, 0, 0, -3]
+        figures[f"force range of {name}"] = [-2.94, 2.94]
+        figures[f"range of {name}"] = list(ranges.get(name, (0, 0)))
+        figures[f"damping, friction and armature of {name}"] = [damping, 0, 0.028]
+    return figures

@@ -8,7 +8,7 @@ import numpy as np
 from simrobot.errors import InvalidMessageError
 from simrobot.profile import Profile
 from simrobot.protocol.wire import Message
-from simrobot_lekiwi.arm import visuals
+from simrobot_lekiwi.arm import exports, visuals
 from simrobot_lekiwi.arm.files import RobotFiles
 from simrobot_lekiwi.arm.model import add_arm, add_home, add_link, new_spec
 from simrobot_lekiwi.arm.parameters import ArmParameters, Vector3, check_names, read_parameters
@@ -62,6 +62,11 @@ def vary(profile: Profile) -> tuple[Profile, mujoco.MjSpec]:
 
 def swap_in_cad(spec: mujoco.MjSpec) -> None:
     visuals.swap_in_cad(spec, FILES)
+
+
+def verify(profile: Profile, spec: mujoco.MjSpec) -> None:
+    """Refuse an export whose hashes, gains or limits were edited."""
+    exports.verify(profile, spec, lambda exported: exports.figures(vary(exported)[1]))
 
 
 def _add_camera(spec: mujoco.MjSpec, name: str, viewpoint: Viewpoint, fovy: float) -> None:

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from simrobot.profile import Profile
+from simrobot_lekiwi.arm.exports import RECIPE_MARK, SOURCE_MARK
 from simrobot_lekiwi.arm.generated import UNIT, Collisions, Link, Links, hull_name
 from simrobot_lekiwi.arm.parameters import ArmParameters, Contact, joint_ranges
 from simrobot_lekiwi.arm.servo import add_position_servo
@@ -19,8 +20,8 @@ def new_spec(profile: Profile, parameters: ArmParameters, collisions: Collisions
     spec.modelname = profile.id
     spec.compiler.degree = False
     # An exported MJCF says what it was made from.
-    spec.add_text(name="platform_robot_source_sha256", data=collisions.source_sha256)
-    spec.add_text(name="platform_lekiwi_collision_recipe_sha256", data=collisions.recipe_sha256)
+    spec.add_text(name=SOURCE_MARK, data=collisions.source_sha256)
+    spec.add_text(name=RECIPE_MARK, data=collisions.recipe_sha256)
     _set_physics(spec, parameters)
     hulls = {f"{shape.name}_{index}": hull for shape in collisions.shapes for index, hull in enumerate(shape.hulls)}
     hulls |= {piece.name: piece.vertices for piece in collisions.pieces}
@@ -96,9 +97,10 @@ def _set_physics(spec: mujoco.MjSpec, parameters: ArmParameters) -> None:
     # With MuJoCo's usual rule, the larger of the two, no object could be more slippery than the fingers.
     spec.option.fricmix = mujoco.mjtFricMix.mjFRICMIX_GEOMETRIC
     # As defaults, these also reach what a scene or a task adds.
-    spec.default.geom.solref = [contact.time_constant, contact.damping_ratio]
+    # In this negative form they win over another geom's, where a time constant would be averaged with it.
+    spec.default.geom.solref = [-contact.stiffness, -contact.damping]
     spec.default.geom.solimp[:2] = contact.impedance
-    spec.default.joint.solref_limit = [contact.time_constant, contact.damping_ratio]
+    spec.default.joint.solref_limit = [-contact.stiffness, -contact.damping]
 
 
 def _add_hulls(spec: mujoco.MjSpec, links: Links, collisions: Collisions, contact: Contact, prefix: str) -> None:

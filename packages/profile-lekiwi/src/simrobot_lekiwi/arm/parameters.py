@@ -23,9 +23,10 @@ Ranges = dict[str, tuple[float, float]]
 class Contact(Message):
     """MuJoCo's contact settings. Two geoms meet with the geometric mean of their friction coefficients."""
 
-    time_constant: Positive
-    damping_ratio: Positive
-    """Well over 1, a contact stops an impact within one step and then eases out of it, with no chatter."""
+    stiffness: Positive
+    """In 1/s²: per unit of mass, as MuJoCo has it."""
+    damping: Positive
+    """In 1/s. So much of it stops an impact within one step and with no chatter, and keeps a held object in place."""
     impedance: Annotated[float, Field(gt=0, lt=1)]
     impratio: Positive
     friction: Positive
