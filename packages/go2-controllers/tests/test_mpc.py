@@ -39,7 +39,7 @@ def test_standing_is_level_and_carries_the_weight(sim):
     assert states[-1, layout.FOOT_FORCES].sum() == pytest.approx(15.206 * 9.81, rel=0.001)
 
 
-@pytest.mark.parametrize("command", [(0.5, 0, 0), (1.0, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5)])
+@pytest.mark.parametrize("command", [(0.5, 0, 0), (1.0, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5), (0.5, 0, 0.8)])
 @pytest.mark.parametrize("plant", ["fitted", "unitree"])
 def test_a_velocity_alone_is_tracked(command, plant):
     walk = measure_walk(Setup("mpc", conditions=Conditions(plant=plant)), command, settle=1.5, duration=1)

@@ -70,7 +70,7 @@ class Estimator:
         self._speeds = dynamics.qvel[6:]
         self._attitude_error = np.empty(3)
         self._gravity_w = np.array([0, 0, -dynamics.gravity])
-        self._bias_w = np.zeros(3)  # of the accelerometer, which samples a force that ripples with each period
+        self._bias_b = np.zeros(3)  # of the accelerometer, which samples a force that ripples with each period
         self._loaded = [True] * 4
         self._flying_for = 0.0
 
@@ -86,7 +86,8 @@ class Estimator:
         mujoco.mju_subQuat(self._attitude_error, observation[layout.QUATERNION], self._attitude)
         mujoco.mju_quatIntegrate(self._attitude, self._attitude_error, seconds * self._tuning.attitude_rate)
 
-        acceleration_w = self._dynamics.rotation @ observation[layout.ACCELERATION] + self._gravity_w - self._bias_w
+        felt_b = observation[layout.ACCELERATION] - self._bias_b
+        acceleration_w = self._dynamics.rotation @ felt_b + self._gravity_w
         self._velocity_w += seconds * acceleration_w
         self._position_w += seconds * self._velocity_w
         self._read_joints(observation)
@@ -143,4 +144,4 @@ class Estimator:
         trust = [1 / (1 + (math.hypot(*error) / tuning.slipping) ** 2) / len(planted) for error in errors]
         error_w = np.dot(trust, errors)
         self._velocity_w -= seconds * tuning.velocity_rate * error_w
-        self._bias_w += seconds * tuning.bias_rate * error_w
+        self._bias_b += seconds * tuning.bias_rate * error_w @ self._dynamics.rotation

@@ -21,7 +21,8 @@ class Reference:
     """The command at bounded acceleration, and how far the robot has strayed from it.
 
     Attributes:
-        drift_h: The distance strayed, in m. It is bounded: it removes steady errors, but a push is not walked back.
+        drift_h: The sum of the velocity error, in m. It turns with the robot, so it removes steady errors in a turn
+            too. It is bounded, so a push is not walked back.
         yaw_drift: The same for the heading, in rad. It is summed from changes, so no angle ever wraps.
         sag: The extra gravity in m/s² that explains a low height, as under a load.
     """
@@ -44,7 +45,7 @@ class Reference:
         turned = motion.heading / self._last.heading
         moved_h = (motion.centre_w - self._last.centre_w) / motion.heading * cmath.sqrt(turned)
         self._last = motion
-        self.drift_h = within(self.drift_h / turned + moved_h - self.velocity_h * seconds, tuning.max_drift)
+        self.drift_h = within(self.drift_h + moved_h - self.velocity_h * seconds, tuning.max_drift)
         self.yaw_drift = within(self.yaw_drift + cmath.phase(turned) - self.turn_rate * seconds, tuning.max_yaw_drift)
 
         turn_rate = within(turn_rate, tuning.top_turn_rate)
