@@ -150,3 +150,18 @@ def test_every_camera_sees_a_block_in_front_of_the_arm_and_the_look_is_light(mak
         assert (image[..., 0] > 3 * image[..., 1:].max(axis=-1)).sum() > 20
     look = (rig.model.geom_group == 2) & (rig.model.geom_bodyid > 0)
     assert rig.model.mesh_facenum[rig.model.geom_dataid[look]].sum() < 8000
+
+
+def test_the_jaw_sinks_under_half_a_millimetre_into_a_16_mm_ball(shared_rig, make_rig):
+    site = shared_rig("so101").data.site("gripper")
+    centre = site.xpos + site.xmat.reshape(3, 3) @ [0.008, 0, -0.005]
+    rig = make_rig(
+        lambda spec: spec.worldbody.add_geom(name="ball", size=[0.008, 0, 0], pos=centre),
+        "so101",
+        home={"gripper": 0.6},
+    )
+    for opening in 0.5 + 0.0011 * np.arange(5):
+        rig.run(0.6, {"gripper.pos": opening})
+        rig.run(0.8, {"gripper.pos": 0})
+        assert any(a == "ball" and b.startswith("jaw_finger") for a, b, _ in rig.touching())
+    assert 0 < rig.deepest < 0.0005

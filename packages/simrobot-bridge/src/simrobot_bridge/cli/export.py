@@ -125,10 +125,11 @@ def _credit(options: RobotOptions, folder: Path) -> None:
     """A model made from others' data travels with the NOTICE and the licence of its package, or of its folder."""
     from simrobot.hooks import ProfileEntry
     from simrobot.plugins import registry
+    from simrobot.profile import Variant
 
-    plugins = {
-        plugin.partition(":")[0] for plugin, entry in registry().entries(ProfileEntry) if entry.name == options.name
-    }
+    variant = Variant.read(Path(options.name)) if options.is_file else None
+    robot = variant.extends if variant else options.name
+    plugins = {plugin.partition(":")[0] for plugin, entry in registry().entries(ProfileEntry) if entry.name == robot}
     distributions = [found for plugin in plugins for found in metadata.distributions(name=plugin)]
     for name in ("LICENSE", "NOTICE"):
         if not plugins and (beside := Path(options.name).expanduser().parent / name).is_file():

@@ -8,6 +8,7 @@ from dataclasses import replace
 import mujoco
 
 from simrobot.errors import IncompatibleModelError, UnsupportedError
+from simrobot.hooks import ProfileEntry
 from simrobot.importer import diagnosis, limits
 from simrobot.importer.building import contacts, staging, tree, urdf_robot, visuals
 from simrobot.importer.channels.generic import generic_profile, name_everything, start_pose
@@ -17,6 +18,7 @@ from simrobot.importer.formats.bundle import Bundle
 from simrobot.importer.formats.document import Element
 from simrobot.importer.options import Imported, ImportOptions
 from simrobot.mujoco.adapter import MujocoAdapter
+from simrobot.plugins import registry
 from simrobot.profile import MAX_PROFILE_BYTES, Profile
 
 _CACHE_PER_TRIANGLE = 250  # bytes
@@ -61,6 +63,9 @@ def _read_profile(files: Files, path: str, options: ImportOptions) -> Imported:
     imported = _read_model(files, found, options, stored=profile)
     try:
         MujocoAdapter(profile, imported.spec)
+        for _, robot in registry().entries(ProfileEntry):
+            if robot.name == profile.id and robot.verify:
+                robot.verify(profile, imported.spec)
     except IncompatibleModelError as error:
         raise IncompatibleModelError(f"{label} does not fit {files.label(found)}. {error}") from None
     return replace(imported, profile=profile)
