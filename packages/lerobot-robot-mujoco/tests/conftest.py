@@ -117,6 +117,29 @@ def run_here(monkeypatch):
 
 
 @pytest.fixture
+def leader(monkeypatch):
+    """Registers `--teleop.type=stand_in` in this process, and gives the pose that it holds."""
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    return import_module("stand_in_leader").POSE
+
+
+@pytest.fixture
+def observed(monkeypatch):
+    """Gathers the bridge's true observation at each `get_observation` of a command that runs in this process."""
+    from lerobot_robot_mujoco import MujocoRobot
+
+    observations = []
+    get_observation = MujocoRobot.get_observation
+
+    def watch(robot):
+        observations.append(robot.client.observe().values)
+        return get_observation(robot)
+
+    monkeypatch.setattr(MujocoRobot, "get_observation", watch)
+    return observations
+
+
+@pytest.fixture
 def released(tmp_path):
     """A folder of what release 0.1 wrote for LeKiwi's pick-cube with the seed 5, one episode each.
 

@@ -1,7 +1,6 @@
 """What only LeRobot 0.7 has. conftest.py collects this file or its twin, by the installed version."""
 
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from lerobot.robots import make_robot_from_config
@@ -53,7 +52,7 @@ def test_hold_stops_the_base_and_keeps_the_arms_target(make_robot):
     ],
 )
 def test_a_leader_arm_and_a_keyboard_record_what_was_applied(
-    commands, holding, install_plugin, load, tmp_path, base, speed
+    commands, run_here, holding, leader, load, tmp_path, base, speed
 ):
     flags = (
         "--robot.type=mujoco",
@@ -63,8 +62,7 @@ def test_a_leader_arm_and_a_keyboard_record_what_was_applied(
         *base,
     )
     with simrobot.launch("lekiwi") as bridge, holding(bridge, "KeyW"):
-        install_plugin("lerobot_teleoperator_stand_in", Path(__file__).with_name("stand_in_leader.py").read_text())
-        commands.run(*commands.record(tmp_path / "data", *flags), bridge=bridge)
+        run_here(*commands.record(tmp_path / "data", *flags), bridge=bridge)
     _, (episode,) = load(tmp_path / "data")
     applied = [20, -40, 30, 20, 10, 100, speed, 0, 0]
     assert episode["action"][-1] == pytest.approx(applied, abs=0.01)
