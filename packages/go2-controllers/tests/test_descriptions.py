@@ -151,7 +151,7 @@ def test_a_recurrent_network_with_several_outputs_keeps_its_memory_until_a_reset
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("like: nobody", "no preset 'nobody'; after like, write one of go2-rl-gym"),
+        ("like: nobody", "line 3: like: there is no preset 'nobody'; use one of go2-rl-gym"),
         ("like: himloco", "make 270 inputs, and its network takes 45"),
         ("like: himloco\nterms: [{constant: 0, count: 4096}]\nhistory: 256", "the limit is 65536"),
         ("like: robot-lab\noutput: 1", r"outputs have the sizes \[12\]"),

@@ -130,6 +130,15 @@ def test_each_runs(describe, like, speed):
     assert measure_walk(Setup("rl", describe(like)), (speed, 0, 0), ramp=1).velocity[0] == pytest.approx(speed, rel=0.2)
 
 
+@pytest.mark.parametrize(
+    ("like", "climbs", "gets_up"), [("robot-lab", False, True), ("himloco", False, False), ("go2-rl-gym", True, False)]
+)
+def test_the_terrain_benchmark_tells_them_apart(describe, like, climbs, gets_up):
+    trials = [*draw_trials("stairs", 0.2, 2), *draw_trials("getup", ON_ITS_BACK, 2)]
+    setup = Setup("rl", describe(like))
+    assert [run_trial(setup, trial).passed for trial in trials] == [climbs, climbs, gets_up, gets_up]
+
+
 def test_torch_and_the_renderer_share_a_process(describe, tmp_path):
     flags = [
         "--policy",

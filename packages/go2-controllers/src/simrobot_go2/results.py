@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 import mujoco
 from pydantic import JsonValue
@@ -20,15 +20,20 @@ Failure = Literal["fell", "tumbled", "unsettled", "off-command", "stuck", "stray
 """The kind of a trial's failure. `controller` is a fault of its code, and the others are what the robot did."""
 
 
-class Verdict(Protocol):
-    """What any trial's outcome has."""
+class Verdict(Message):
+    """What the outcome of any trial has.
 
-    @property
-    def passed(self) -> bool: ...
-    @property
-    def failure(self) -> Failure | None: ...
-    @property
-    def reason(self) -> str | None: ...
+    Attributes:
+        failure: The kind of its failure, and `reason` the same in words.
+        handovers: How often the controller's status `rl` rose.
+        residual: The largest force error of the physics solver, in N or N·m.
+    """
+
+    passed: bool
+    failure: Failure | None = None
+    reason: str | None = None
+    handovers: int = 0
+    residual: float = 0
 
 
 class Rate(Message):

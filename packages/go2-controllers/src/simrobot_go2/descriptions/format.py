@@ -124,6 +124,16 @@ class Clip(Message):
     action: Annotated[Numbers, AfterValidator(_not_negative)] | None = None
 
 
+def _known_preset(name: str) -> str:
+    if name not in PRESETS:
+        raise ValueError(f"there is no preset {name[:80]!r}; use one of {', '.join(PRESETS)}")
+    return name
+
+
+class _Preset(Message):
+    like: Annotated[str, AfterValidator(_known_preset)] | None
+
+
 class Description(Message):
     """A network's inputs and outputs. A joint's target is its `pose` plus its output times the scale `action`."""
 
@@ -160,9 +170,8 @@ class Description(Message):
     def _start_from_preset(cls, document: Any) -> Any:
         if not isinstance(document, dict):
             return document
-        like = document.get("like")
-        if like is not None and like not in list(PRESETS):
-            raise ValueError(f"there is no preset {str(like)[:80]!r}; after like, write one of {', '.join(PRESETS)}")
+        # Checked alone and first, or a misspelt preset would be reported as all the keys that it would have given.
+        like = _Preset.model_validate({"like": document.get("like")}).like
         return _override(PRESETS[like] if like else {}, document)
 
     @field_validator("order")

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from simrobot.adapter import Vector
-from simrobot.protocol.wire import Message
 from simrobot_go2.push.trials import WALKING_SPEED, Trial
 from simrobot_go2.recording import SAMPLE, STANDING_HEIGHT, STANDING_TILT, Recording, to_samples
-from simrobot_go2.results import Failure
+from simrobot_go2.results import Failure, Verdict
 from simrobot_go2.simulation import PULSE, ControllerError, Setup, Simulation, to_steps
 
 TUMBLED = "the robot tipped past 90°, though it came down on its feet"
@@ -19,25 +18,17 @@ _LAST = 1.0  # s over which the final velocity is averaged
 _STEADY = 0.2  # s that a recovery must last
 
 
-class Outcome(Message):
-    """One trial's result.
+class Outcome(Verdict):
+    """One push's result.
 
     Attributes:
-        failure: The kind of its failure, and `reason` the same in words.
         recovery_time: In s from the end of the push.
-        handovers: How often the controller's status `rl` rose.
-        handed_back: When that status last fell, in s from the end of the push, if it ends low.
-        residual: The largest force error of the physics solver, in N or N·m.
+        handed_back: When the controller's status `rl` last fell, in s from the end of the push, if it ends low.
     """
 
     trial: Trial
-    passed: bool
-    failure: Failure | None = None
-    reason: str | None = None
     recovery_time: float | None = None
-    handovers: int = 0
     handed_back: float | None = None
-    residual: float = 0
 
 
 def run_trial(setup: Setup, trial: Trial) -> Outcome:

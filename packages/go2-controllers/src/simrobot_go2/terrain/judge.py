@@ -10,12 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from simrobot.adapter import Vector
 from simrobot.mujoco.scenes.terrain import Floor, Obstacle, Rubble, Slope, Stairs
-from simrobot.protocol.wire import Message
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers.statue import Statue
 from simrobot_go2.recording import Recording, is_standing, lean
-from simrobot_go2.results import Failure
+from simrobot_go2.results import Failure, Verdict
 from simrobot_go2.simulation import ControllerError, Setup, Simulation, to_steps
 from simrobot_go2.terrain.trials import Trial
 
@@ -37,25 +36,17 @@ _HOME_HEIGHT = 0.29  # m: of the base, with the feet just clear of the ground
 _LIMP_SPREAD = np.tile([0.4, 0.6, 0.6], 4)  # rad about the home pose, for a fallen robot's joints
 
 
-class Outcome(Message):
-    """One trial's result.
+class Outcome(Verdict):
+    """The result of one attempt at a ground.
 
     Attributes:
-        failure: The kind of its failure, and `reason` the same in words.
-        reached_top: On stairs and slopes, whether the robot stood on the landing.
+        reached_top: On stairs and slopes, whether the robot got to the middle of the landing.
         seconds: How long a pass took, to cross or to get up.
-        handovers: How often the controller's status `rl` rose.
-        residual: The largest force error of the physics solver, in N or N·m.
     """
 
     trial: Trial
-    passed: bool
-    failure: Failure | None = None
-    reason: str | None = None
     reached_top: bool | None = None
     seconds: float | None = None
-    handovers: int = 0
-    residual: float = 0
 
 
 @dataclass
