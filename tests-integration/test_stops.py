@@ -126,7 +126,7 @@ def test_fifty_stops_change_neither_a_grip_nor_a_resting_joint(name):
     assert stopped == pytest.approx(left_alone, abs=2e-4)
 
 
-@pytest.mark.parametrize("name", ["lekiwi"])
+@pytest.mark.parametrize("name", ["lekiwi", "so101"])
 def test_a_joint_stopped_at_full_speed_comes_to_rest_nearby(name):
     physics = open_physics(RobotOptions(name))
     profile = physics.profile

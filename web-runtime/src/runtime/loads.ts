@@ -22,7 +22,7 @@ const dot = (a: Vector, b: Vector) => a.reduce((sum, value, index) => sum + valu
 export class LoadProbe {
   /** The inertia that is added to each degree of freedom. */
   private readonly lock: Vector;
-  private landedForces?: Vector;
+  private weights?: Vector;
 
   constructor(
     private readonly mujoco: MainModule,
@@ -36,35 +36,47 @@ export class LoadProbe {
     }
   }
 
-  /** The force that keeps the actuator at its length. A robot in the air is first set on its feet. */
-  load(actuator: number): number {
-    this.landedForces ??= this.locked((still) => this.land(still));
-    return dot(this.direction(actuator), this.landedForces);
+  /** The force that carries the robot and what it holds, with nothing left over to press on anything. */
+  weight(actuator: number): number {
+    this.weights ??= this.locked((still) => {
+      this.mujoco.mj_forward(this.model, still);
+      if (this.isFalling(still)) {
+        this.land(still);
+      } else {
+        still.efc_aref.fill(0);
+        this.mujoco.mj_fwdConstraint(this.model, still);
+      }
+      return this.holdingForces(still);
+    });
+    return dot(this.direction(actuator), this.weights);
   }
 
-  /** The force that it would need at this instant, if it were longer by `shift`. */
-  loadAhead(actuator: number, shift: number): number {
+  /** The force that keeps the actuator still, against what it presses on too, if it were longer by `shift`. */
+  load(actuator: number, shift = 0): number {
     const direction = this.direction(actuator);
     return this.locked((still) => {
       this.mujoco.mj_integratePos(this.model, still.qpos, direction, shift);
+      this.mujoco.mj_forward(this.model, still);
       return dot(direction, this.holdingForces(still));
     });
   }
 
-  private land(still: MjData): Vector {
+  private isFalling(still: MjData): boolean {
     const { mujoco, model } = this;
-    const forces = this.holdingForces(still);
-    const isFalling = this.lock.some((added, dof) => {
+    return this.lock.some((added, dof) => {
       const base = model.body_dofadr[model.body_rootid[model.dof_bodyid[dof]]];
       const isFree = base >= 0 && model.jnt_type[model.dof_jntid[base]] === mujoco.mjtJoint.mjJNT_FREE.value;
       return added && isFree && Math.hypot(...still.qacc.subarray(base, base + 3)) >= FALLING;
     });
-    if (!isFalling) return forces;
+  }
+
+  private land(still: MjData): void {
+    const { mujoco, model } = this;
     for (const seconds of LANDING) {
       for (let left = Math.round(seconds / model.opt.timestep); left > 0; left--) mujoco.mj_step(model, still);
       still.qvel.fill(0);
     }
-    return this.holdingForces(still);
+    mujoco.mj_forward(model, still);
   }
 
   /** The motion of the degrees of freedom that lengthens the actuator by one. */
@@ -96,8 +108,7 @@ export class LoadProbe {
 
   /** What the actuators give, less what accelerates the locks. */
   private holdingForces(still: MjData): Vector {
-    const { mujoco, model } = this;
-    mujoco.mj_forward(model, still);
+    const { model } = this;
     return this.lock.map((added, dof) => {
       const compensation = still.qfrc_gravcomp[dof] * model.jnt_actgravcomp[model.dof_jntid[dof]];
       return still.qfrc_actuator[dof] - compensation - added * still.qacc[dof];

@@ -11,6 +11,7 @@ import { LoadProbe, transmission } from "./loads";
 const NEAR = 4;
 const REST_TIME = 0.5; // s
 const SPEED_UP_TIME = 0.02; // s
+const SLOW_TIME = 0.02; // s
 const LOOK_AHEAD = 0.5;
 /** Where a `dcmotor` actuator keeps its gains in `actuator_gainprm`. */
 export const DC_MOTOR = { kp: 4, ki: 5, kd: 6 };
@@ -104,12 +105,14 @@ export class Servos {
       if (!spring) continue;
       const { id } = servo.channel;
       const target = targets[id]!;
-      const keeps =
-        target === lastStop[id] || this.isAtRest(servo, spring, target) || presses(probe, servo, spring, target);
-      held.push([
-        id,
-        keeps ? withinReach(spring, target, slack(servo.channel)) : holding(spring, probe.load(servo.actuator)),
-      ]);
+      const speed = Math.abs(this.along(servo, this.data.qvel)) * spring.unitsPerLength;
+      const isSlow = SLOW_TIME * speed <= slack(servo.channel);
+      const isSettled = target === lastStop[id] || this.isAtRest(servo, spring, target);
+      if (isSettled || (isSlow && presses(probe, servo, spring, target))) {
+        held.push([id, withinReach(spring, target, slack(servo.channel))]);
+      } else {
+        held.push([id, holding(spring, isSlow ? probe.load(servo.actuator) : probe.weight(servo.actuator))]);
+      }
     }
     return Object.fromEntries(held);
   }
@@ -187,5 +190,5 @@ export class Servos {
 function presses(probe: LoadProbe, servo: Servo, spring: Spring, target: number): boolean {
   const force = forceAt(spring, target);
   const ahead = (Math.sign(force) * LOOK_AHEAD * slack(servo.channel)) / spring.unitsPerLength;
-  return force !== 0 && probe.loadAhead(servo.actuator, ahead) / force >= 1;
+  return force !== 0 && probe.load(servo.actuator, ahead) / force >= 1;
 }

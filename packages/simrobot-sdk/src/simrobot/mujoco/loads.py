@@ -35,29 +35,36 @@ class LoadProbe:
         self._data = data
         self._actuators = actuators
 
-    def load(self, actuator: int) -> float:
-        """The force that keeps the actuator at its length. A robot in the air is first set on its feet."""
-        return float(self._direction(actuator) @ self._landed_forces)
+    def weight(self, actuator: int) -> float:
+        """The force that carries the robot and what it holds, with nothing left over to press on anything.
 
-    def load_ahead(self, actuator: int, shift: float) -> float:
-        """The force that it would need at this instant, if it were longer by `shift`."""
+        A robot in the air is first set on its feet.
+        """
+        return float(self._direction(actuator) @ self._weights)
+
+    def load(self, actuator: int, shift: float = 0.0) -> float:
+        """The force that keeps the actuator still, against what it presses on too, if it were longer by `shift`."""
         direction = self._direction(actuator)
         with self._locked() as still:
             mujoco.mj_integratePos(self._model, still.qpos, direction, shift)
+            mujoco.mj_forward(self._model, still)
             return float(direction @ self._holding_forces(still))
 
     @cached_property
-    def _landed_forces(self) -> Vector:
+    def _weights(self) -> Vector:
         model = self._model
         roots = np.unique(model.body_rootid[model.dof_bodyid[self._lock > 0]])
         bases = [dof for dof in model.body_dofadr[roots] if dof >= 0 and _is_free(model, dof)]
         with self._locked() as still:
-            forces = self._holding_forces(still)
-            if all(np.linalg.norm(still.qacc[dof : dof + 3]) < FALLING for dof in bases):
-                return forces
-            for seconds in LANDING:
-                mujoco.mj_step(model, still, round(seconds / model.opt.timestep))
-                still.qvel = 0
+            mujoco.mj_forward(model, still)
+            if any(np.linalg.norm(still.qacc[dof : dof + 3]) >= FALLING for dof in bases):
+                for seconds in LANDING:
+                    mujoco.mj_step(model, still, round(seconds / model.opt.timestep))
+                    still.qvel = 0
+                mujoco.mj_forward(model, still)
+            else:  # Without their springs, contacts only keep bodies from sinking further into each other.
+                still.efc_aref[:] = 0
+                mujoco.mj_fwdConstraint(model, still)
             return self._holding_forces(still)
 
     @cached_property
@@ -95,7 +102,6 @@ class LoadProbe:
     def _holding_forces(self, still: mujoco.MjData) -> Vector:
         """What the actuators give, less what accelerates the locks."""
         model = self._model
-        mujoco.mj_forward(model, still)
         # A joint may get its gravity compensation through its actuator, on top of what the target asks for.
         compensation = still.qfrc_gravcomp * model.jnt_actgravcomp[model.dof_jntid]
         forces: Vector = still.qfrc_actuator - compensation - self._lock * still.qacc

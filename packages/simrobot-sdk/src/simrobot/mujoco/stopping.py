@@ -1,9 +1,10 @@
 """The stop rule for the position servos of a MuJoCo model. Its gains, limits and loads all come from the model.
 
-- A servo that is at rest keeps its target. So does one that presses on something, and one whose
+- A servo that is at rest keeps its target. So does a slow one that presses on something, and one whose
   target has not changed since the last stop.
 - A target that is kept comes no further off than gives the full force, so a blocked joint does not lunge once free.
 - Any other servo is moving, or has yet to answer its target. It gets the target that holds its load where it is.
+  For a fast one that is only the weight that it carries, or it would push on along whatever it brushes against.
 
 schemas/stop-scenarios.json holds the cases that the page's runtime must pass as well.
 """
@@ -25,6 +26,7 @@ from simrobot.stopping import slack
 
 REST_TIME = 0.5  # s. A servo is at rest if it would take longer than this to cover its channel's slack,
 SPEED_UP_TIME = 0.02  # s; counting the speed that it would gain in this time.
+SLOW_TIME = 0.02  # s. It is slow if it would take longer than this.
 LOOK_AHEAD = 0.5  # of the slack: a servo presses on whatever would stop it within this distance
 
 
@@ -109,6 +111,11 @@ class Servo:
         unanswered = abs((spring.force(target) - force) / spring.stiffness)
         return bool(max(REST_TIME * speed * spring.units_per_length, unanswered) <= slack(self.channel))
 
+    def is_slow(self, model: mujoco.MjModel, data: mujoco.MjData, spring: Spring) -> bool:
+        """Whether it may be trembling against something, rather than on its way."""
+        dofs, levers = transmission(model, data, self.actuator)
+        return bool(SLOW_TIME * abs(levers @ data.qvel[dofs]) * spring.units_per_length <= slack(self.channel))
+
     def _force_range(self, model: mujoco.MjModel) -> tuple[float, float]:
         low, high = -math.inf, math.inf
         if model.actuator_forcelimited[self.actuator]:
@@ -161,15 +168,12 @@ def servo_stop_targets(
             continue
         name = servo.channel.id
         target = targets[name]
-        keeps = (
-            target == last_stop[name]
-            or servo.is_at_rest(model, data, spring, target)
-            or _presses(probe, servo, spring, target)
-        )
-        if keeps:  # The slack keeps a stiff servo at its full force while it trembles.
-            held[name] = spring.within_reach(target, slack(servo.channel))
+        is_slow = servo.is_slow(model, data, spring)
+        is_settled = target == last_stop[name] or servo.is_at_rest(model, data, spring, target)
+        if is_settled or (is_slow and _presses(probe, servo, spring, target)):
+            held[name] = spring.within_reach(target, slack(servo.channel))  # The slack is for a grip that trembles.
         else:
-            held[name] = spring.holding(probe.load(servo.actuator))
+            held[name] = spring.holding(probe.load(servo.actuator) if is_slow else probe.weight(servo.actuator))
     return held
 
 
@@ -177,4 +181,4 @@ def _presses(probe: LoadProbe, servo: Servo, spring: Spring, target: float) -> b
     """Whether something just ahead takes all of the servo's force. A trembling grip may not touch at this instant."""
     force = spring.force(target)
     ahead = math.copysign(LOOK_AHEAD * slack(servo.channel) / spring.units_per_length, force)
-    return force != 0 and probe.load_ahead(servo.actuator, ahead) / force >= 1
+    return force != 0 and probe.load(servo.actuator, ahead) / force >= 1
