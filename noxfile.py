@@ -22,6 +22,7 @@ LEROBOT = PACKAGES / "lerobot-robot-mujoco"
 LEROBOT_VERSIONS = ["0.6.1", "0.7.1"]
 TORCH = "torch==2.11.0"  # Every session takes this one, so it is downloaded once.
 BENCHMARKS = sorted(path.stem.removeprefix("bench_") for path in ROOT.glob("benchmarks/bench_*.py"))
+WINDOWS_TESTS = "tests-wheels/windows"
 PARALLEL = ["-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
 WORKSPACE = [package for package in sorted(PACKAGES.glob("*/")) if package != LEROBOT]
 
@@ -39,10 +40,13 @@ def system_packages(session: nox.Session) -> None:
     missing = [] if shutil.which("chromium") else ["chromium"]
     if sys.platform == "linux" and not ctypes.util.find_library("EGL_mesa"):
         missing += ["libegl1", "libegl-mesa0", "libgl1-mesa-dri", "libopengl0"]
-    if not missing:
-        return
+    if missing:
+        apt_install(session, missing)
+
+
+def apt_install(session: nox.Session, missing: list[str]) -> None:
     if not shutil.which("apt-get"):
-        session.error(f"The tests need {', '.join(missing)} (Debian's names); install them, with chromium on PATH.")
+        session.error(f"The tests need {', '.join(missing)} (Debian's names); install them, and put them on PATH.")
     apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
     session.run(*apt, "update", "-qq", external=True)
     session.run(*apt, "install", "-y", "-qq", "--no-install-recommends", *missing, external=True, silent=True)
@@ -140,7 +144,27 @@ def wheels(session: nox.Session) -> None:
     """Install the built wheels in clean environments, and run a real job in each."""
     system_packages(session)
     built_wheels()
-    session.run("pytest", "-q", "-n", "2", "tests-wheels", *session.posargs, env={"SIMROBOT_DIST": str(DIST)})
+    session.run(
+        "pytest",
+        "-q",
+        "-n",
+        "2",
+        "tests-wheels",
+        f"--ignore={WINDOWS_TESTS}",
+        *session.posargs,
+        env={"SIMROBOT_DIST": str(DIST)},
+    )
+
+
+@nox.session(default=False)
+def windows(session: nox.Session) -> None:
+    """Install the built wheels in Windows' own Python under Wine, and drive each robot."""
+    if not shutil.which("micromamba"):
+        session.error("Put micromamba on PATH; it fetches Windows' Python from conda-forge.")
+    if not (shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld")):
+        apt_install(session, ["wine", "wine64", "binutils-mingw-w64-x86-64"])
+    built_wheels()
+    session.run("pytest", "-q", WINDOWS_TESTS, *session.posargs, env={"SIMROBOT_DIST": str(DIST)})
 
 
 @nox.session(default=False, venv_backend="uv")

@@ -1,8 +1,8 @@
-/** The owners `python` and `policy`. Each has an ordinary lease, and thinks in a Worker that can be ended at will. */
+/** The owners `python` and `policy`. Each has an ordinary lease, and runs in a Worker that can be ended at will. */
 import { RuntimeError, type BackendEvent, type Offer, type Program, type Values } from "../link/backend";
 import { NO_INPUT, steer } from "../link/steer";
 import type { Input } from "../protocol";
-import { Cadence } from "./cadence";
+import { ControlLoop } from "./controlLoop";
 import { clock } from "./clock";
 import { example } from "./example";
 import { Helper, ProgramError } from "./helper";
@@ -35,7 +35,6 @@ interface Agent {
 interface Run {
   identity?: Ticket;
   cancelled?: boolean;
-  hasGains?: boolean;
   /** Frees the Worker. */
   end?: () => void;
 }
@@ -102,7 +101,6 @@ export class Programs {
   stopped(overdue: boolean): void {
     const { reason } = this.runtime.ownership;
     this.current?.end?.();
-    if (this.current?.hasGains) this.runtime.simulation.physics.setGains(null);
     this.current = undefined;
     if (overdue) {
       this.report(new ProgramError(`The program was stopped, because ${reason}. Is there an endless loop in it?`));
@@ -128,10 +126,9 @@ export class Programs {
     const { runtime } = this;
     this.cancelStart();
     runtime.perform((now) => {
-      runtime.ownership.expire(now);
       const identity = this.current?.identity;
       if (identity) runtime.ownership.release(now, identity.leaseId);
-    }, false);
+    });
   }
 
   private report({ message, line }: ProgramError): void {
@@ -146,11 +143,10 @@ export class Programs {
     const request = { sessionId: ownership.session, modelEpoch: ownership.epoch, modelFingerprint };
     const identity = (run.identity = ownership.claim(now, owner, request));
     this.current = run;
-    run.hasGains = agent.gains != null;
     let command = toValues(commands, atRest(commands, simulation.measure()));
     let actionSeq = 0;
 
-    const think = async () => {
+    const compute = async () => {
       const input = clock() - this.held.at < INPUT_LIFE ? this.held.input : NO_INPUT;
       command = steer({ actionChannels: commands, keys, gamepad }, input, command, agent.period * timestep);
       const given = await agent.act(command);
@@ -166,7 +162,7 @@ export class Programs {
       this.report(error as ProgramError);
       this.release();
     };
-    simulation.program = new Cadence({ period: agent.period, think, fail }, () => runtime.turn());
+    simulation.program = new ControlLoop({ period: agent.period, compute, fail }, () => runtime.turn());
   }
 
   private async loadPython(run: Run, source: string): Promise<Agent> {

@@ -2,7 +2,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import type { Values } from "../link/backend";
 import type { Identity, Profile, StepResult } from "../protocol";
-import { Cadence } from "./cadence";
+import { ControlLoop } from "./controlLoop";
 import { atRest as restingAction, type Vector } from "./interpreter";
 import { Runtime } from "./runtime";
 import type { Controller, Simulation } from "./simulation";
@@ -146,7 +146,7 @@ describe("the runtime", () => {
     const { runtime, claim } = await start(simulation);
     const [effect, fail] = [vi.fn<() => void>(), vi.fn<() => void>()];
     const late = new Promise<() => void>((resolve) => setTimeout(resolve, 610, effect));
-    simulation.program = new Cadence({ period: 5, think: () => late, fail }, () => runtime.turn());
+    simulation.program = new ControlLoop({ period: 5, compute: () => late, fail }, () => runtime.turn());
     await vi.advanceTimersByTimeAsync(600);
     expect(runtime.observe()).toMatchObject({ paused: true, simTime: 0 });
     await (await claim()).act(1);

@@ -4,17 +4,12 @@ import type { Action, ActionResult, Observation, Observe, Reset, StepRequest, St
 import { breathe, clock } from "./clock";
 import type { Vector } from "./interpreter";
 import { Ownership, type Lease, type StopCause } from "./ownership";
+import { Pacer } from "./pacer";
 import type { Simulation } from "./simulation";
 
 const LEASE_TIMEOUT = { realTime: 0.5, lockstep: 60 };
-/** Between turns of the clock: while time runs, and while only a lease needs watching. */
-const TICK = { running: 0.005, watching: 0.1 };
-/** One turn steps for this long at most, so that catching up cannot delay a Stop. */
-const BUDGET = 0.008;
-/** Steps between looks at the budget; fewer where they are slow. */
-const MAX_CHUNK = 8;
-/** What the simulation makes up for; the rest of a longer stall is dropped. */
-const MAX_LAG = 0.25;
+/** Between turns while only a lease needs watching. */
+const WATCH_PERIOD = 0.1;
 /** A longer stall ends even a lockstep lease. The bridge gives up on a silent tab after the same time. */
 const FROZEN = 2;
 
@@ -36,18 +31,13 @@ interface Mail {
 
 export class Runtime {
   readonly ownership: Ownership;
-  /** How many turns have run out of time with steps still due. */
-  turnsOverBudget = 0;
+  readonly pacer: Pacer;
   private readonly lockstep: boolean;
-  /** The clock's reading at simulated time zero, while time runs. */
-  private origin: number | null = null;
   private turnedAt = 0;
-  private timer?: { id: ReturnType<typeof setTimeout>; due: number };
   private mail?: Mail;
   private stepping?: { resume?: () => void };
   /** The lease whose reset awaits its start state. */
   private resetting?: Lease;
-  private chunk = 1;
   private measured: Values;
   private sequence = 0;
   private applied = 0;
@@ -61,6 +51,7 @@ export class Runtime {
     this.lockstep = capabilities.lockstep;
     const timeout = LEASE_TIMEOUT[this.lockstep ? "lockstep" : "realTime"];
     this.ownership = new Ownership(modelFingerprint, timeout, "none", (cause) => this.stopped(cause));
+    this.pacer = new Pacer(simulation, () => this.turn());
     this.measured = simulation.measure();
     simulation.onAnswer = (fault) => (fault ? this.fail(fault) : this.turn());
   }
@@ -85,15 +76,16 @@ export class Runtime {
   }
 
   async call(call: Call | Observe | Suspend): Promise<unknown> {
-    return await this.perform((now) => this.answer(call, now), call.op !== "stop" && call.op !== "pause");
+    return await this.perform((now) => this.answer(call, now));
   }
 
   /** Do some work at the present instant. Anything that it throws, other than a refusal, is a fault. */
-  perform<T>(work: (now: number) => T, catchUp = true): T {
+  perform<T>(work: (now: number) => T): T {
     if (this.closed) throw new RuntimeError("DISCONNECTED", "This model was closed; describe the robot again.");
     try {
-      if (catchUp) this.catchUp();
-      return work(clock());
+      const now = clock();
+      this.watch(now);
+      return work(now);
     } catch (error) {
       throw error instanceof RuntimeError ? error : this.fail(error as Error);
     } finally {
@@ -110,11 +102,14 @@ export class Runtime {
     return targets;
   }
 
-  /** Carry on, now that it is time or a controller has answered. */
+  /** Step towards the clock, now that it is time or a controller has answered. No call waits for these steps. */
   turn(): void {
     this.stepping?.resume?.();
     try {
-      this.perform(() => {});
+      this.perform((now) => {
+        this.deliver(now);
+        this.pacer.catchUp(now);
+      });
     } catch {
       // The status tells of the fault.
     }
@@ -123,7 +118,7 @@ export class Runtime {
   close(reason: string): void {
     this.ownership.interrupt(reason);
     this.closed = true;
-    clearTimeout(this.timer?.id);
+    this.pacer.cancel();
   }
 
   private answer(call: Call | Observe | Suspend, now: number): unknown {
@@ -200,7 +195,7 @@ export class Runtime {
       for (let left = substeps; ;) {
         const outcome = this.perform((now) => {
           this.ownership.check(now, { ...request, actionSeq: Infinity });
-          const { done, blocked } = this.advance(left);
+          const { done, blocked } = this.pacer.advance(left);
           left -= done;
           return left ? blocked : { result: this.result(request), observation: this.observe() };
         });
@@ -234,75 +229,44 @@ export class Runtime {
       });
   }
 
-  /** Check the watchdog, then step towards the clock. In that order, so that a stall moves nothing. */
-  private catchUp(): void {
+  /** The watchdog. It comes before all else, so that a stall moves nothing. */
+  private watch(now: number): void {
     const { simulation, ownership } = this;
-    const now = clock();
     ownership.expire(now);
     if (ownership.lease && now - this.turnedAt > FROZEN) ownership.interrupt("the tab was frozen");
     this.turnedAt = now;
     // As in a native run, time stands still while a start state is computed, and that is not the owner's silence.
     const resetting = ownership.lease === this.resetting;
-    if (resetting || ownership.isOverdue(now)) this.origin = null;
+    if (resetting || ownership.isOverdue(now)) this.pacer.standStill();
     // A program has the lease's time to answer each question, however slowly the physics gets to the next.
     if (ownership.lease && (resetting || simulation.program?.waiting === false)) {
       ownership.renew(now, ownership.lease, ownership.lease.sequence);
     }
-    if (this.origin == null) return;
-    this.origin = Math.max(this.origin, now - simulation.time - MAX_LAG);
-    this.deliver(now);
-    const due = Math.floor((now - this.origin) / simulation.descriptor.timestep) - simulation.steps;
-    const { done, blocked } = this.advance(due);
-    if (done < due && !blocked) this.turnsOverBudget++;
-  }
-
-  /** Step until the steps are done, the budget is spent, or a controller's answer is awaited (`blocked`). */
-  private advance(steps: number): { done: number; blocked: boolean } {
-    const begun = performance.now();
-    let [done, spent] = [0, 0];
-    while (done < steps && spent < BUDGET) {
-      const taken = this.simulation.step(Math.min(this.chunk, steps - done));
-      if (taken === 0) return { done, blocked: true };
-      [done, spent] = [done + taken, (performance.now() - begun) / 1000];
-      this.chunk = Math.max(1, Math.min(MAX_CHUNK, Math.floor((done * BUDGET) / spent)));
-    }
-    return { done, blocked: false };
   }
 
   /** Take the next step early for a waiting action, which puts the simulation at most one step ahead. */
   private deliver(now: number): void {
-    const { mail, origin, simulation } = this;
-    if (!mail || origin == null || simulation.time > now - origin) return;
+    const { mail, simulation } = this;
+    if (!mail || !this.pacer.mayStep(now)) return;
     simulation.apply(mail.targets);
     if (simulation.step(1) === 0) return;
-    [this.applied, this.mail] = [mail.action.actionSeq, undefined];
+    this.applied = mail.action.actionSeq;
+    this.mail = undefined;
     mail.ack(this.result(mail.action));
   }
 
   private schedule(): void {
     const { simulation, ownership } = this;
     const now = clock();
-    let delay = TICK.watching;
     // In lockstep it is the owner who moves time, and a program does so at the clock's pace.
-    if (!ownership.paused && !ownership.isOverdue(now) && (!this.lockstep || simulation.program)) {
-      this.origin ??= now - simulation.time;
-      const ahead = this.origin + simulation.time - now;
-      delay = this.mail ? ahead : ahead + Math.max(TICK.running, simulation.descriptor.timestep);
-    } else if (!ownership.lease) {
-      return;
-    }
-    if (this.timer && this.timer.due <= now + Math.max(delay, 0)) return;
-    clearTimeout(this.timer?.id);
-    const tick = () => {
-      this.timer = undefined;
-      this.turn();
-    };
-    this.timer = { id: setTimeout(tick, Math.ceil(1000 * Math.max(delay, 0))), due: now + delay };
+    const isRunning = !ownership.paused && !ownership.isOverdue(now) && (!this.lockstep || simulation.program);
+    if (isRunning) this.pacer.run(now, this.mail != null);
+    else if (ownership.lease) this.pacer.turnWithin(now, WATCH_PERIOD);
   }
 
   private stopped(cause: StopCause): void {
     const overdue = cause === "timeout" && (this.simulation.program?.waiting ?? false);
-    this.origin = null;
+    this.pacer.standStill();
     this.refuseMail(this.ownership.ended());
     this.stepping?.resume?.();
     try {

@@ -114,7 +114,10 @@ export class Session {
   }
 
   report(): TabReport {
-    return { heapBytes: this.runtime.simulation.physics.heapBytes, turnsOverBudget: this.runtime.turnsOverBudget };
+    return {
+      heapBytes: this.runtime.simulation.physics.heapBytes,
+      turnsOverBudget: this.runtime.pacer.turnsOverBudget,
+    };
   }
 
   close(reason: string): void {

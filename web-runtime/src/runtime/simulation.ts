@@ -1,7 +1,7 @@
 /** A robot's time, targets and pushes, with the descriptor's controller in the physics loop if it has one. */
 import { RuntimeError, type Values } from "../link/backend";
 import type { Descriptor, Push, StepRequest } from "../protocol";
-import { Cadence } from "./cadence";
+import { ControlLoop } from "./controlLoop";
 import { atRest, checkAction, clamp, toValues, toVector, type Vector } from "./interpreter";
 import type { Gains, Physics } from "./physics";
 import { stopTargets } from "./stopping";
@@ -22,10 +22,10 @@ export class Simulation {
   /** The action in force, in the descriptor's channels. */
   targets: Values = {};
   /** An owner that the physics waits for. */
-  program?: Cadence;
+  program?: ControlLoop;
   /** Called when a controller has answered, or has failed. */
   onAnswer: (fault?: Error) => void = () => {};
-  private inLoop?: Cadence;
+  private inLoop?: ControlLoop;
   private pushSteps = 0;
   /** The action that the last stop or reset left. */
   private lastStop: Values = {};
@@ -67,14 +67,14 @@ export class Simulation {
 
   /** Take up to this many steps, and say how many: none while a controller's answer is awaited. */
   step(substeps: number): number {
-    const cadences = [this.program, this.inLoop].filter((cadence) => cadence != null);
+    const loops = [this.program, this.inLoop].filter((loop) => loop != null);
     let count = Math.min(substeps, this.pushSteps || Infinity);
     // In this order: the program's answer is the command of the controller in the loop.
-    for (const cadence of cadences) count &&= Math.min(count, cadence.allowance());
+    for (const loop of loops) count &&= Math.min(count, loop.allowance());
     if (count === 0) return 0;
     this.physics.step(count);
     this.steps += count;
-    for (const cadence of cadences) cadence.spend(count);
+    for (const loop of loops) loop.spend(count);
     if (this.pushSteps && (this.pushSteps -= count) === 0) this.endPush();
     return count;
   }
@@ -121,6 +121,7 @@ export class Simulation {
   private cancelWork(): void {
     this.program?.cancel();
     this.program = undefined;
+    if (!this.controller) this.physics.setGains(null); // a program's gains end with it
     this.inLoop?.cancel();
     this.endPush();
   }
@@ -130,10 +131,10 @@ export class Simulation {
     this.physics.setForce(0, []);
   }
 
-  private loop(controller: Controller): Cadence {
+  private loop(controller: Controller): ControlLoop {
     const { physics } = this;
     let memory: Float32Array | null = null;
-    const think = async () => {
+    const compute = async () => {
       const command = toVector(this.descriptor.actionChannels, this.targets);
       const [action, next] = await controller.act(physics.readObservation(), command, memory);
       return () => {
@@ -142,7 +143,7 @@ export class Simulation {
         physics.apply(physics.actions.saturate(clamp(physics.profile.actions, action)));
       };
     };
-    return new Cadence({ period: controller.period, think, fail: (error) => this.onAnswer(error) }, () =>
+    return new ControlLoop({ period: controller.period, compute, fail: (error) => this.onAnswer(error) }, () =>
       this.onAnswer(),
     );
   }

@@ -51,7 +51,7 @@ export class Tab implements Backend {
   /** End any lease, and pause. The session stays. */
   interrupt(reason: string): void {
     const runtime = this.session?.runtime;
-    runtime?.perform(() => runtime.ownership.interrupt(reason), false);
+    runtime?.perform(() => runtime.ownership.interrupt(reason));
   }
 
   async run(program: Program | null): Promise<void> {
@@ -65,7 +65,8 @@ export class Tab implements Backend {
 
   close(reason: string): void {
     this.session?.close("the bridge was lost");
-    [this.session, this.closed] = [undefined, true];
+    this.session = undefined;
+    this.closed = true;
     this.emit({ type: "closed", reason });
   }
 

@@ -1,7 +1,7 @@
 """One bridge's HTTP: requests in, bodies out, and every failure as one of our errors.
 
 The standard library's client reads no proxy settings, which would send even a loopback request, token included,
-elsewhere, and it follows no redirect. It also takes half the time of httpx for a request.
+elsewhere, and it follows no redirect. A request also costs a third less than with httpx.
 """
 
 from __future__ import annotations

@@ -2,21 +2,21 @@
  * A controller that is due every so many steps, and answers from another thread. Simulated time waits for each
  * answer, so a run does not depend on how quickly the answers come.
  */
-export interface Thinker {
+export interface AsyncController {
   /** In steps. */
   period: number;
   /** Resolves to what makes the answer take effect. Until that is called, nothing has changed. */
-  think(): Promise<() => void>;
+  compute(): Promise<() => void>;
   fail(error: Error): void;
 }
 
-export class Cadence {
+export class ControlLoop {
   private dueIn = 0;
   private question?: object;
 
   /** `wake` is called when time can go on. */
   constructor(
-    private readonly thinker: Thinker,
+    private readonly controller: AsyncController,
     private readonly wake: () => void,
   ) {}
 
@@ -41,15 +41,16 @@ export class Cadence {
 
   private async ask(): Promise<void> {
     const question = (this.question = {});
-    const outcome = await this.thinker.think().catch((error: Error) => error);
+    const outcome = await this.controller.compute().catch((error: Error) => error);
     if (this.question !== question) return;
     try {
       if (outcome instanceof Error) throw outcome;
       outcome();
-      [this.question, this.dueIn] = [undefined, this.thinker.period];
+      this.question = undefined;
+      this.dueIn = this.controller.period;
     } catch (error) {
       // The question stays open, so that a controller which has failed is not asked again.
-      this.thinker.fail(error as Error);
+      this.controller.fail(error as Error);
     }
     this.wake();
   }
