@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from stage import open_chromium, open_firefox
+from stage import open_chromium
 
 PATIENCE = 30_000  # ms; software WebGL on a busy machine is slow
 # For the tests that do not look at the picture, which is most of a page's cost.
@@ -23,13 +23,13 @@ def chromium():
 
 
 @contextmanager
-def pages(browser):
+def pages(chromium):
     faults = []
     with ExitStack() as stack:
 
         def start(link, *, ready=True, size=(900, 560), script=None, picture=True, **options):
             viewport = {"width": size[0], "height": size[1]}
-            context = stack.enter_context(browser.new_context(viewport=viewport, **options))
+            context = stack.enter_context(chromium.new_context(viewport=viewport, **options))
             context.set_default_timeout(PATIENCE)
             allowed = ("/".join(link.split("/")[:3]) + "/", "blob:", "data:")
             context.on("request", lambda request: request.url.startswith(allowed) or faults.append(request.url))
@@ -134,14 +134,6 @@ def open_tab(opening_tab):
     """`open_tab(link)` gives a `Tab` that is open until the test ends."""
     with ExitStack() as stack:
         yield lambda link, **options: stack.enter_context(opening_tab(link, **options))
-
-
-@pytest.fixture(params=[open_chromium, open_firefox], ids=["chromium", "firefox"])
-def open_tab_in_each_browser(request):
-    """Like `open_tab`, for a module that uses no other browser fixture."""
-    expect.set_options(timeout=PATIENCE)
-    with request.param() as browser, pages(browser) as open_page:
-        yield lambda link, **options: Tab(open_page(link, script=SPY, **options))
 
 
 @pytest.fixture(scope="session")

@@ -323,7 +323,7 @@ export interface Choice {
   controller?: string | null;
 }
 /**
- * Gives an `Identity`, with the targets that are held. Only `external` needs a grant; the other owners are the operator's own.
+ * Gives an `Identity`. Only `external` needs a grant; the other owners are the operator's own.
  */
 export interface Claim {
   op: "claim";
@@ -813,7 +813,8 @@ export interface SceneCamera {
 /**
  * An arm's geometry in the frame of the body `mount`, with each joint at its `zero`.
  *
- * `tip` is the grasp point, and `fingers` the direction that they point in. `gripper` is a channel.
+ * `tip` is the grasp point, `fingers` the direction that they point in, and `opens` that from the fixed finger to
+ * the moving one. `gripper` is a channel.
  */
 export interface SceneArm {
   name: string;
@@ -821,6 +822,7 @@ export interface SceneArm {
   joints: ArmJoint[];
   tip: number[];
   fingers: number[];
+  opens: number[];
   gripper: string | null;
 }
 /**

@@ -16,7 +16,9 @@ const JOINT_SPEED = 2; // rad/s
 /** In m. The goal stays this near to where the targets put the hand, and to where it is, so that it cannot wind up. */
 const MAX_LEAD = { targets: 0.015, measured: 0.06 };
 /** In m: the least height of the grasp point over the scenery, which keeps the fingertips off it. */
-const CLEARANCE = 0.014;
+const CLEARANCE = 0.015;
+/** In m. The grasp point is next to the fixed finger, which would land on a thing that lies right there. */
+const JAW_MARGIN = 0.012;
 /** In s: how long a motion may go on settling after the last input. */
 const SETTLE = { keys: 0.3, dragged: 2.5 };
 const UP = new Vector3(0, 0, 1);
@@ -50,11 +52,23 @@ export class Gripper {
     return robot?.arms[arm];
   }
 
-  /** The measured grasp point in the world's frame, while the person may move it. */
-  tip(): Vector3 | undefined {
+  /** Where a thing should lie to be picked up: between the fingers, in the world's frame. Only while it may be moved. */
+  aim(): Vector3 | undefined {
     const { chain, bench } = this;
     if (!chain || !bench.view || !bench.mayDrive) return undefined;
-    return this.mount(chain).localToWorld(chain.hand(bench.view.observation.values).tip);
+    const { values } = bench.view.observation;
+    const { tip, opens } = chain.hand(values);
+    const jaw = bench.state.robot!.descriptor.actionChannels.find(({ id }) => id === chain.arm.gripper);
+    const opening = jaw ? MathUtils.inverseLerp(jaw.min, jaw.max, values[jaw.id] ?? jaw.min) : 0;
+    return this.mount(chain).localToWorld(
+      tip.addScaledVector(opens, JAW_MARGIN * MathUtils.smoothstep(opening, 0.2, 0.5)),
+    );
+  }
+
+  /** Where the targets put the grasp point, in the world's frame. A servo rests a little off its target. */
+  target(): Vector3 | undefined {
+    const { chain, bench } = this;
+    return chain && bench.view && this.mount(chain).localToWorld(chain.hand(bench.view.targets).tip);
   }
 
   steer(rates: Rates): void {

@@ -30,7 +30,7 @@ export class Chain {
   }
 
   /** Where the hand is when the channels have these values. */
-  hand(values: Record<string, number>): Hand {
+  hand(values: Record<string, number>): Hand & { opens: Vector3 } {
     const motion = new Matrix4();
     for (const { channel, slides, anchor, axis, zero, gain } of this.arm.joints) {
       const travel = gain * (values[channel]! - zero);
@@ -46,6 +46,7 @@ export class Chain {
     return {
       tip: vector(this.arm.tip).applyMatrix4(motion),
       fingers: vector(this.arm.fingers).transformDirection(motion),
+      opens: vector(this.arm.opens).transformDirection(motion),
     };
   }
 

@@ -18,7 +18,7 @@ export class Handle {
   private readonly ring = new THREE.Mesh(new THREE.RingGeometry(0.8, 1, 32), this.paint);
   private readonly knob = new THREE.Mesh(new THREE.OctahedronGeometry().scale(1, 1, 2), this.paint);
   private readonly stem = new THREE.Mesh(new THREE.BoxGeometry().translate(0, 0, 0.5), this.paint);
-  /** `from` is where the pointer took hold, and `tip` where the grasp point then was. */
+  /** `from` is where the pointer took hold, and `tip` where the grasp point was then told to be. */
   private grip?: { normal: THREE.Vector3; vertical: boolean; from: THREE.Vector3; tip: THREE.Vector3 };
 
   constructor(
@@ -35,7 +35,7 @@ export class Handle {
 
   /** Move it to the gripper, or hide it where there is none to move. */
   place(world: World): void {
-    const tip = this.gripper.tip();
+    const tip = this.gripper.aim();
     this.root.visible = tip != null;
     if (!tip) return;
     const distance = tip.distanceTo(this.pointer.camera.position);
@@ -60,7 +60,7 @@ export class Handle {
 
   grab(event: PointerEvent): boolean {
     const part = this.partUnder(event);
-    const tip = this.gripper.tip();
+    const tip = this.gripper.target();
     if (!part || !tip) return false;
     const vertical = part === this.knob;
     const normal = vertical ? this.pointer.camera.position.clone().sub(tip).setZ(0).normalize() : UP;

@@ -5,7 +5,7 @@ import type { SceneGeom } from "../protocol";
 /** Sets the attribute `uv`, or `cubeDirection` for a cube texture. The geometry is still in the geom's own frame. */
 export function mapTexture(geometry: THREE.BufferGeometry, geom: SceneGeom, cube: boolean): void {
   if (cube) mapCube(geometry, geom);
-  else if (geom.shape !== "mesh" || !geometry.hasAttribute("uv")) mapPicture(geometry, geom);
+  else mapPicture(geometry, geom);
 }
 
 /** Half the geom's extent along each axis; 1 where it has none. */
@@ -29,24 +29,28 @@ function mapPicture(geometry: THREE.BufferGeometry, geom: SceneGeom): void {
   const half = halfSizes(geom);
   const repeat = new THREE.Vector2().fromArray(geom.repeat);
   if (geom.uniform) repeat.multiply(new THREE.Vector2(half.x, half.y));
-  const { position, normal, uv: around } = geometry.attributes;
+  const { position, normal, uv: own } = geometry.attributes;
+  const { shape, size } = geom;
 
-  /** The vertex's place in the picture, whose top left corner is 0, 0. */
-  function place(vertex: number): [u: number, v: number] {
+  /** The vertex's place in one copy of the picture, whose top left corner is 0, 0. */
+  function place(vertex: number): THREE.Vector2 {
     const { x, y, z } = new THREE.Vector3().fromBufferAttribute(position!, vertex).divide(half);
-    const endless = geom.shape === "plane" && !(geom.size[0] && geom.size[1]);
-    if (geom.shape === "mesh" || endless) return [(repeat.x * x - 1) / 2, (-repeat.y * y - 1) / 2];
-    if (geom.shape === "plane") return [(repeat.x * (1 + x)) / 2, 1 - (repeat.y * (1 + y)) / 2];
-    const onFace = (right: number, up: number): [number, number] => [
-      (repeat.x * (1 + right)) / 2,
-      (repeat.y * (1 - up)) / 2,
-    ];
-    const facesUpOrDown = Math.abs(normal!.getZ(vertex)) > 0.5;
-    if (facesUpOrDown && (geom.shape === "box" || geom.shape === "cylinder")) return onFace(x, y);
-    if (geom.shape === "box") return onFace(Math.abs(normal!.getX(vertex)) > 0.5 ? y : x, z);
-    return [repeat.x * around!.getX(vertex), repeat.y * (1 - around!.getY(vertex))];
+    if (shape === "mesh" && own) return new THREE.Vector2(own.getX(vertex), own.getY(vertex));
+    const isEndless = shape === "plane" && !(size[0] && size[1]);
+    if (shape === "mesh" || isEndless)
+      return new THREE.Vector2(x - 1 / (repeat.x || 1), -y - 1 / (repeat.y || 1)).divideScalar(2);
+    const onFace = (right: number, up: number) => new THREE.Vector2(1 + right, 1 - up).divideScalar(2);
+    const isLevel = Math.abs(normal!.getZ(vertex)) > 0.5;
+    if (shape === "plane" || (shape === "box" && isLevel)) return onFace(x, y);
+    if (shape === "box") return onFace(Math.abs(normal!.getX(vertex)) > 0.5 ? y : x, z);
+    if (shape === "cylinder" && isLevel) return onFace(x, -y);
+    return new THREE.Vector2(own!.getX(vertex), 1 - own!.getY(vertex));
   }
 
-  const places = Array.from({ length: position!.count }, (_, vertex) => place(vertex));
-  geometry.setAttribute("uv", new THREE.Float32BufferAttribute(places.flat(), 2));
+  const places = new THREE.Float32BufferAttribute(2 * position!.count, 2);
+  for (let vertex = 0; vertex < places.count; vertex++)
+    place(vertex)
+      .multiply(repeat)
+      .toArray(places.array, 2 * vertex);
+  geometry.setAttribute("uv", places);
 }

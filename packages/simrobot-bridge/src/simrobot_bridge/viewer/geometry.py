@@ -138,11 +138,13 @@ def _arm(physics: MujocoAdapter, arm: Arm) -> SceneArm | None:
             )
         )
     site = data.site(arm.site)
+    site_axes = to_mount @ site.xmat.reshape(3, 3)
     return SceneArm(
         name=arm.name,
         mount=mount,
         joints=joints,
         tip=flat(to_mount @ (site.xpos - data.xpos[mount])),
-        fingers=flat(to_mount @ site.xmat.reshape(3, 3)[:, 0]),
+        fingers=flat(site_axes[:, 0]),
+        opens=flat(site_axes[:, 2]),
         gripper=arm.gripper,
     )

@@ -117,7 +117,8 @@ class ArmJoint(Message):
 class SceneArm(Message):
     """An arm's geometry in the frame of the body `mount`, with each joint at its `zero`.
 
-    `tip` is the grasp point, and `fingers` the direction that they point in. `gripper` is a channel.
+    `tip` is the grasp point, `fingers` the direction that they point in, and `opens` that from the fixed finger to
+    the moving one. `gripper` is a channel.
     """
 
     name: Name
@@ -125,6 +126,7 @@ class SceneArm(Message):
     joints: list[ArmJoint]
     tip: list[float]
     fingers: list[float]
+    opens: list[float]
     gripper: Name | None
 
 
