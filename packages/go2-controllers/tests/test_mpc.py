@@ -42,7 +42,7 @@ def test_standing_is_level_and_carries_the_weight(sim):
 @pytest.mark.parametrize("command", [(0.5, 0, 0), (1.0, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5), (0.5, 0, 0.8)])
 @pytest.mark.parametrize("plant", ["fitted", "unitree"])
 def test_a_velocity_alone_is_tracked(command, plant):
-    walk = measure_walk(Setup("mpc", conditions=Conditions(plant=plant)), command, settle=1.5, duration=1)
+    walk = measure_walk(Setup("mpc", conditions=Conditions(plant=plant)), command, duration=1.6)
     assert walk.error < 0.03
     assert walk.slip < 0.05
 
