@@ -13,8 +13,8 @@ import pytest
 import simrobot
 from simrobot.channels import to_values, to_vector
 from simrobot.protocol import CONTROL_RATE
+from simrobot.robots import RobotOptions, open_physics
 from simrobot_lekiwi import ENV_IDS
-from simrobot_lekiwi.tasks.pick import PickPlace
 
 
 def expert_action(expert, descriptor, state):
@@ -48,7 +48,7 @@ def test_a_frame_shows_the_instant_of_its_observation_while_the_robot_turns():
     half_height = np.tan(np.radians(env.physics.model.camera("front").fovy[0] / 2))
     env.reset(seed=2)
     model, data, yaws, turn = env.physics.model, env.physics.data, [], 0.5
-    beacon = data.geom("beacon").xpos.copy()
+    beacon = data.geom("goal/1").xpos.copy()
     with simrobot.launch("lekiwi", task="navigate", seed=2) as robot:
         robot.frames(["front"])
         with robot.control(resume=True) as control:
@@ -98,11 +98,12 @@ def test_physics_actions_and_the_watchdog_go_on_while_a_frame_is_drawn(install_p
 
 
 def test_the_expert_places_the_cube_in_real_time():
-    expert = PickPlace().make_expert()
+    task = open_physics(RobotOptions("lekiwi", "pick-place")).task
+    expert = task.make_expert()
     with simrobot.launch("lekiwi", task="pick-place", seed=3) as robot, robot.control(resume=True) as control:
         descriptor = robot.describe()
         while not (state := robot.task()).success:
-            assert state.observation.sim_time < PickPlace.max_steps / CONTROL_RATE
+            assert state.observation.sim_time < task.max_steps / CONTROL_RATE
             control.act(to_values(descriptor.action_channels, expert_action(expert, descriptor, state)))
             time.sleep(1 / CONTROL_RATE)
 

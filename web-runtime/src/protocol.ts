@@ -144,9 +144,12 @@ export interface SensorTerm {
 }
 /**
  * Pictures give the body this colour while the observation channel is above one half.
+ *
+ * With a `switch`, the height of the body of that name is read in the channel's place. A task's colours work so.
  */
 export interface Tint {
   channel: string;
+  switch?: string | null;
   body: string;
   /**
    * @minItems 4
@@ -873,4 +876,111 @@ export interface Variant {
   parameters: {
     [k: string]: JsonValue;
   };
+}
+/**
+ * Where an object starts: at `x` and `y`, or at a `distance` along a `bearing`.
+ *
+ * Both count from the origin, or from the point or the object named by `from`. From an object, a bearing of 0 points
+ * away from the origin, and `mirror` gives the bearing either sign. `on` is like `from`, and puts it on or in that
+ * object. With a `z`, its centre is at that height; without, it rests on what lies under it.
+ */
+export interface At {
+  x: number | unknown[];
+  y: number | unknown[];
+  z?: number | unknown[] | null;
+  distance?: number | unknown[] | null;
+  bearing: number | unknown[];
+  mirror: boolean;
+  from?: string | unknown[] | null;
+  on?: string | null;
+  roll: number | unknown[];
+  pitch: number | unknown[];
+  yaw: number | unknown[];
+}
+/**
+ * One thing that must hold. `within` and `height` replace its distance in m, and `by` names the arm that lifts.
+ */
+export interface Condition {
+  lifted?: string | null;
+  inside?: unknown[] | null;
+  onTop?: unknown[] | null;
+  near?: unknown[] | null;
+  upright?: string | null;
+  opened?: string | null;
+  closed?: string | null;
+  reached?: string | unknown[] | null;
+  within?: number | null;
+  height?: number | null;
+  by?: string | null;
+}
+/**
+ * The wordings of a goal, and the conditions that must all hold. `{NAME.color}` stands for an object's colour.
+ */
+export interface Goal {
+  say: string | string[];
+  /**
+   * @minItems 1
+   * @maxItems 500
+   */
+  success: Condition[];
+}
+/**
+ * One thing. It has one shape: a `mesh` file, a `box`, a `cylinder`, a `sphere`, or a built-in one to `use`.
+ *
+ * A `fixed` object never moves. A `marker` is fixed too, and is only seen. `open` is how far a drawer or a lid is
+ * open at the start, from 0 to 1.
+ */
+export interface Object {
+  mesh?: string | null;
+  box?: unknown[] | null;
+  cylinder?: unknown[] | null;
+  sphere?: number | null;
+  use?: string | null;
+  scale?: number | null;
+  mass?: number | null;
+  friction?: number | null;
+  color?: string | unknown[] | string[] | null;
+  texture?: ("wood" | "planks" | "stone" | "chequers") | null;
+  fixed: boolean;
+  marker: boolean;
+  open: number | unknown[];
+  at: At;
+}
+/**
+ * A fixed camera. `fovy` is its vertical field of view in degrees, and its size is in px.
+ */
+export interface Viewpoint {
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  position: unknown[];
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  lookAt: unknown[];
+  fovy: number;
+  width: number;
+  height: number;
+}
+/**
+ * Objects in a scene, and goals of which each episode draws one. With no goals, the file is a scene.
+ *
+ * `scene` is a scene's name, an MJCF file, or another such file. Paths count from this file's folder.
+ */
+export interface TaskFile {
+  formatVersion: 1;
+  scene?: string | null;
+  seconds: number;
+  objects: {
+    [k: string]: Object;
+  };
+  cameras: {
+    [k: string]: Viewpoint;
+  };
+  /**
+   * @maxItems 500
+   */
+  goals: Goal[];
 }

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from simrobot.commands import command_entry
-from simrobot.hooks import CommandEntry, ProfileEntry, TaskEntry, hookimpl, lazy
+from simrobot.hooks import CommandEntry, ProfileEntry, TaskEntry, hookimpl, lazy, task_file_entry
 
 SIMROBOT_HOOK_VERSION = 1
 
@@ -44,14 +44,39 @@ def _so101(name: str, summary: str) -> ProfileEntry:
 @hookimpl
 def simrobot_tasks() -> list[TaskEntry]:
     return [
-        TaskEntry(name, summary, "lekiwi", lazy(f"simrobot_lekiwi.tasks.{target}"))
-        for name, summary, target in [
-            ("reach", "Bring the gripper to a floating ball", "reach:Reach"),
-            ("navigate", "Drive round an obstacle and park on a disc", "navigate:Navigate"),
-            ("pick-cube", "Drive to a cube and lift it", "pick:PickCube"),
-            ("pick-place", "Carry a cube to a bin", "pick:PickPlace"),
-        ]
+        *_tasks(
+            "lekiwi",
+            "simrobot_lekiwi",
+            {
+                "reach": "Bring the gripper to a floating ball",
+                "navigate": "Drive round an obstacle and park on a disc",
+                "pick-cube": "Drive to a cube and lift it",
+                "pick-place": "Carry a cube to a bin",
+                "fetch": "Bring a can from the table to a tray, in the room",
+                "tidy": "Gather three toys into a bin, in the room",
+            },
+        ),
+        *_tasks(
+            "so101",
+            "simrobot_so101",
+            {
+                "reach": "Bring the gripper to a floating ball",
+                "pick-cube": "Lift a cube",
+                "pick-place": "Put a cube in a bin",
+                "stack": "Put one block on another",
+                "sort": "Put each block in the bowl that the sentence names",
+                "push": "Push a puck onto a spot",
+                "open-drawer": "Pull a drawer open",
+                "clear-table": "Put three things in a bin",
+            },
+        ),
+        *_tasks("bi-so101", "simrobot_so101", {"hand-over": "Pass a bar from the right arm to the left"}),
     ]
+
+
+def _tasks(robot: str, package: str, summaries: dict[str, str]) -> list[TaskEntry]:
+    folder = Path(__file__).with_name(package) / "tasks"
+    return [task_file_entry(folder / f"{name}.yaml", summary, robot) for name, summary in summaries.items()]
 
 
 @hookimpl

@@ -1,27 +1,32 @@
 """Success rates over many episodes: too slow for the default tests."""
 
+import gymnasium as gym
 import pytest
 
-from simrobot.mujoco.env import TaskEnv
-from simrobot_lekiwi import ENV_IDS
-from simrobot_lekiwi.tasks.rollout import run_episode
+import simrobot_lekiwi
+import simrobot_so101
+from simrobot.mujoco.expert.episodes import run_episode
 
-pytestmark = pytest.mark.assets
+pytestmark = pytest.mark.slow
+IDS = [*simrobot_lekiwi.ENV_IDS.values(), *simrobot_so101.ENV_IDS.values()]
+LONG = ("Fetch", "Tidy", "Sort", "ClearTable", "HandOver")
 
 
-@pytest.mark.parametrize("task", ENV_IDS)
-def test_the_expert_solves_95_of_100_seeds(task):
-    env = TaskEnv("lekiwi", task, cameras=[])
-    failed = [seed for seed in range(5000, 5100) if not run_episode(env, seed)["success"]]
-    assert len(failed) <= 5
+@pytest.mark.parametrize("env_id", IDS)
+def test_the_expert_solves_95_percent_of_seeds(env_id):
+    env = gym.make(env_id, cameras=[]).unwrapped
+    count = 20 if any(name in env_id for name in LONG) else 100
+    episodes = [run_episode(env, seed) for seed in range(5000, 5000 + count)]
+    assert len([episode["failure"] for episode in episodes if not episode["success"]]) <= 0.05 * count
 
 
 @pytest.mark.parametrize("policy", ["still", "random"])
-@pytest.mark.parametrize("task", ENV_IDS)
-def test_doing_nothing_or_anything_fails(task, policy):
-    env = TaskEnv("lekiwi", task, cameras=[])
+@pytest.mark.parametrize("env_id", IDS)
+def test_doing_nothing_or_anything_fails(env_id, policy):
+    env = gym.make(env_id, cameras=[])
+    assert env.spec.max_episode_steps == env.unwrapped.task.max_steps
     env.action_space.seed(0)
-    for seed in range(900 // env.task.max_steps):
-        rest = env.physics.actions.at_rest(env.reset(seed=seed)[0]["state"])
-        for _ in range(env.task.max_steps):
+    for seed in range(max(1, 900 // env.spec.max_episode_steps)):
+        rest = env.unwrapped.physics.actions.at_rest(env.reset(seed=seed)[0]["state"])
+        for _ in range(min(900, env.spec.max_episode_steps)):
             assert not env.step(rest if policy == "still" else env.action_space.sample())[2]

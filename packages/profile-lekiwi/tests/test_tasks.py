@@ -1,9 +1,9 @@
-import cmath
 import json
 import subprocess
 import sys
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 import gymnasium as gym
 import imageio_ffmpeg
@@ -14,12 +14,12 @@ from gymnasium.utils.env_checker import check_env
 
 from simrobot._cli.main import main
 from simrobot.mujoco.env import TaskEnv
+from simrobot.mujoco.expert import episodes
+from simrobot.mujoco.expert.episodes import run_episode
 from simrobot_lekiwi import ENV_IDS
-from simrobot_lekiwi.tasks import rollout
-from simrobot_lekiwi.tasks.cube import BIN, CUBE, CUBE_HALF, GRIPPER, IN_BIN
-from simrobot_lekiwi.tasks.kinematics import arm
-from simrobot_lekiwi.tasks.rollout import run_episode
 
+RELEASED = ["reach", "navigate", "pick-cube", "pick-place"]
+CUBE, CUBE_HALF = slice(6, 9), 0.015
 TINY = {"front": (64, 48), "wrist": (24, 32)}
 
 
@@ -46,7 +46,7 @@ def touching(env, body):
 
 
 def test_the_ids_are_registered_by_the_import_but_not_by_the_entry_point():
-    names = ["Reach", "Navigate", "PickCube", "PickPlace"]
+    names = ["Reach", "Navigate", "PickCube", "PickPlace", "Fetch", "Tidy"]
     assert [gym.spec(f"simrobot/LeKiwi{name}-v0").kwargs["task"] for name in names] == list(ENV_IDS)
     code = (
         "import sys, simrobot_lekiwi_plugin; assert 'numpy' not in sys.modules;"
@@ -71,18 +71,17 @@ def test_300_steps_are_ten_seconds_at_the_models_own_time_step():
     assert infos[-1]["sim_time"] == pytest.approx(10, abs=1e-9)
 
 
-def test_inverse_kinematics_agrees_with_mujoco():
-    physics, rng = state_env("reach").physics, np.random.default_rng(0)
-    for _ in range(50):
-        physics.reset(0)
-        xy, height = cmath.rect(rng.uniform(0.3, 0.33), rng.uniform(-0.5, 0.5)), rng.uniform(0.01, 0.1)
-        pitch, roll = rng.uniform(1, 1.57), rng.uniform(-2, 2)
-        for channel, angle in zip(physics.profile.actions, arm().solve(xy, height, pitch, roll), strict=False):
-            physics.data.joint(channel.id.removesuffix(".pos")).qpos = angle
-        mujoco.mj_kinematics(physics.model, physics.data)
-        site = physics.data.site("gripper")
-        assert site.xpos == pytest.approx([xy.real, xy.imag, height], abs=1e-5)
-        assert site.xmat[6] == pytest.approx(-np.sin(pitch), abs=1e-5)
+def test_the_released_tasks_keep_their_channels_and_the_starts_of_their_seeds():
+    """The file holds what the release gave."""
+    for task, released in json.loads(Path(__file__).with_name("released-starts.json").read_text()).items():
+        env = state_env(task)
+        ids = [channel.id for channel in env.task.channels]
+        assert ids == released["channels"]
+        for seed, start in enumerate(released["starts"]):
+            values = dict(zip(ids, env.reset(seed=seed)[0]["task"], strict=True))
+            if values.get("cube.qw", 0) < 0:
+                values |= {name: -values[name] for name in ids if ".q" in name}
+            assert {name: values[name] for name in start} == pytest.approx(start, abs=1e-5)
 
 
 @pytest.mark.parametrize(("task", "colour"), [("reach", 0), ("navigate", 1), ("pick-cube", 0)])
@@ -93,7 +92,7 @@ def test_the_goal_is_in_the_front_cameras_view_from_the_start(task, colour):
             assert (image[..., colour] > 2 * np.delete(image, colour, -1).max(-1)).sum() >= 9
 
 
-@pytest.mark.parametrize("task", ENV_IDS)
+@pytest.mark.parametrize("task", RELEASED)
 def test_the_expert_succeeds_and_the_same_seed_repeats_exactly(task):
     first, other, again = (run_episode(state_env(task), seed) for seed in (0, 1, 0))
     assert first["success"]
@@ -152,21 +151,25 @@ def test_the_expert_picks_a_dropped_cube_up_again_and_leaves_it_in_the_bin():
 
 
 def test_near_misses_do_not_count():
-    pick, place = state_env("pick-cube").task, state_env("pick-place").task
+    def success(name, cube, gripper, cube_velocity=(0, 0, 0), jaw=0.15):
+        env = state_env(name)
+        values = np.array([*gripper, 0, 0, 0, *cube, *cube_velocity, 1, 0, 0, 0, 1, 0, 0])
+        observation = env.reset(seed=0)[0]["state"]
+        observation[5] = jaw
+        return env.task.score(observation, values[: len(env.task.channels)])[1]
 
-    def success(task, cube, gripper, cube_velocity=(0, 0, 0)):
-        values = np.zeros(len(place.channels))
-        values[GRIPPER], values[CUBE], values[9:12], values[BIN] = gripper, cube, cube_velocity, (1, 0)
-        return task.score(np.zeros(0), values)[1]
-
+    pick, place, in_bin = "pick-cube", "pick-place", 0.019
     assert success(pick, (0, 0, 0.11), (0, 0, 0.11))
     assert not success(pick, (0, 0, 0.09), (0, 0, 0.09)), "too low"
     assert not success(pick, (0, 0, 0.11), (0, 0, 0.11), (0, 0, -0.5)), "falling past the fingers"
+    assert not success(pick, (0, 0, 0.11), (0, 0, 0.11), jaw=0.7), "at the top of a toss, between open fingers"
     assert not success(pick, (0, 0, 0.11), (0.1, 0, 0.11)), "riding on the robot"
-    assert success(place, (1, 0, IN_BIN), (1, 0, 0.1))
-    assert not success(place, (1, 0, IN_BIN), (1, 0, IN_BIN)), "still held"
-    assert not success(place, (1, 0, IN_BIN), (1, 0, 0.1), (0.1, 0, 0)), "still moving"
+    assert success(place, (1, 0, in_bin), (1, 0, 0.1))
+    assert not success(place, (1, 0, in_bin), (1, 0, in_bin)), "still held"
+    assert not success(place, (1, 0, in_bin), (1, 0, 0.1), (0.1, 0, 0)), "still moving"
     assert not success(place, (1.06, 0, 0.055), (0, 0, 0.1)), "on the rim"
+    assert not success(place, (1, 0, 0.08), (0, 0, 0.1)), "at the top of a throw"
+    assert not success(place, (1.072, 0, 0.015), (0, 0, 0.1)), "pushed into the wall"
     assert not success(place, (1.09, 0, 0.015), (0, 0, 0.1)), "beside the bin"
 
 
@@ -174,10 +177,11 @@ def test_make_vec_is_native_and_equals_the_single_env_through_a_grasp():
     options = {"cameras": [], "randomize": True}
     envs, env = gym.make_vec(ENV_IDS["pick-cube"], 2, **options), gym.make(ENV_IDS["pick-cube"], **options)
     assert isinstance(envs.unwrapped.batch, mujoco.batch.Batch)
-    expert, (batch, _), success = envs.unwrapped.task.make_expert(), envs.reset(seed=10), False
+    experts = [envs.unwrapped.task.make_expert() for _ in range(2)]
+    (batch, _), success = envs.reset(seed=10), False
     env.reset(seed=11)
     while not success:
-        actions = np.array(list(map(expert.act, batch["state"], batch["task"])))
+        actions = np.array([each.act(batch["state"][i], batch["task"][i]) for i, each in enumerate(experts)])
         batch, rewards, terminations, _, _ = envs.step(actions)
         seen, reward, success, truncated, _ = env.step(actions[1])
         np.testing.assert_equal([{key: value[1] for key, value in batch.items()}, rewards[1]], [seen, reward])
@@ -201,21 +205,21 @@ def test_the_command_keeps_an_existing_file(tmp_path, capsys):
     assert path.read_text() == "mine"
 
 
-@pytest.mark.parametrize("flags", ["--episodes 0", "--seed -1", f"--seed {2**53}", "--task fly", "--json a --video a"])
+@pytest.mark.parametrize("flags", ["--episodes 0", "--seed -1", f"--seed {2**53}", "--json a --video a"])
 def test_the_command_refuses_bad_flags(flags):
     assert main(["lekiwi", "expert", *flags.split()]) == 2
 
 
 @pytest.mark.parametrize("flag", ["--json", "--video"])
 def test_the_command_checks_its_outputs_before_any_episode(tmp_path, capsys, monkeypatch, flag):
-    monkeypatch.setattr(rollout, "run_episode", lambda *args: pytest.fail("An episode ran."))
+    monkeypatch.setattr(episodes, "run_episode", lambda *args: pytest.fail("An episode ran."))
     assert main(["lekiwi", "expert", flag, str(tmp_path / "missing" / "out.mp4")]) == 1
     assert "missing" in capsys.readouterr().err
 
 
 def test_the_result_is_printed_though_its_file_can_no_longer_be_written(tmp_path, capsys, monkeypatch):
     (folder := tmp_path / "gone").mkdir()
-    monkeypatch.setattr(rollout, "run_episode", lambda *args: folder.rmdir() or run_episode(*args))
+    monkeypatch.setattr(episodes, "run_episode", lambda *args: folder.rmdir() or run_episode(*args))
     assert main(["lekiwi", "expert", "--task", "reach", "--json", str(folder / "out.json")]) == 1
     printed = capsys.readouterr().err
     assert "1 of 1 episodes succeeded" in printed

@@ -36,5 +36,7 @@ def simrobot_commands() -> list[CommandEntry]:
         command_entry("teleop", "Drive a running robot from this terminal's keyboard", "simrobot._cli.teleop:teleop"),
         command_entry("doctor", "Say what works on this machine", "simrobot._cli.doctor:doctor"),
         command_entry("profile", "Write a profile for an MJCF or URDF model", "simrobot._cli.profile:command"),
+        command_entry("task", "Write a task file to start from, or draw its start states", "simrobot._cli.task:task"),
+        command_entry("expert", "Let a scripted expert solve a task", "simrobot.mujoco.expert.command:expert"),
         command_entry("check", "Check that a robot keeps the contract", "simrobot._cli.check:check"),
     ]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -85,6 +86,11 @@ class SceneEntry(Entry):
 class TaskEntry(Entry):
     profile: str
     make: Callable[[], Task]
+
+
+def task_file_entry(path: Path, summary: str, profile: str) -> TaskEntry:
+    """Offer a task file as one of a robot's tasks, under the file's name without its ending."""
+    return TaskEntry(path.stem, summary, profile, partial(lazy("simrobot.mujoco.tasks.task:FileTask"), path, profile))
 
 
 @dataclass(frozen=True)

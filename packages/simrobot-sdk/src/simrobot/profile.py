@@ -69,9 +69,13 @@ class SensedChannel(Channel):
 
 
 class Tint(Message):
-    """Pictures give the body this colour while the observation channel is above one half."""
+    """Pictures give the body this colour while the observation channel is above one half.
+
+    With a `switch`, the height of the body of that name is read in the channel's place. A task's colours work so.
+    """
 
     channel: Name
+    switch: Name | None = None
     body: Name
     rgba: Annotated[list[float], Field(min_length=4, max_length=4)]
 

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from simrobot.controller import Controller
     from simrobot.mujoco.adapter import MujocoAdapter
     from simrobot.profile import Profile, Variant
-    from simrobot.protocol import Camera
     from simrobot.scene import Scene
     from simrobot.task import Task
 
+YAML_SUFFIXES = {".yaml", ".yml"}
 _MODEL_SUFFIXES = {".json", ".mjcf", ".urdf", ".xacro", ".xml", ".zip"}
 
 
@@ -33,7 +33,7 @@ class RobotOptions:
     name: str
     """A registered robot, or the path of an MJCF, URDF or profile JSON file, which may extend a registered robot."""
     task: str | None = None
-    """A task of this robot."""
+    """A task of this robot, or the path of a task file."""
     controller: str | None = None
     """A controller of this robot. Its commands then become the action channels."""
     policy: Path | None = None
@@ -43,7 +43,7 @@ class RobotOptions:
     floating: bool | None = None
     """Whether a URDF's base is free. Left out, it is if the robot stands on wheels."""
     scene: str | None = None
-    """A registered scene, or the path of an MJCF file. Left out, it is the task's scene, or else the robot's."""
+    """A registered scene, or the path of a YAML or MJCF file. Left out, it is the task's, or else the robot's."""
     self_collision: bool = True
     """Whether the links of a model file collide with each other."""
     decompose: bool = False
@@ -109,20 +109,29 @@ def compose(
     from simrobot.mujoco.scenes.terrain import Floor
 
     names = names or Names()
-    if scene is None and would_fall(spec):
-        scene = Floor()
     if scene:
         stand_in(spec, scene)
-    profile = _with_cameras(profile, [*(scene.cameras if scene else ()), *(task.cameras if task else ())])
-    physics = MujocoAdapter(profile, spec, task, names.task, names.scene)
+        profile = _with_views(profile, scene)
+    if task:
+        profile = _with_views(profile, task)
+        task.choose_robot(profile)
+        task.build(spec)
+    if scene is None and would_fall(spec):
+        scene = Floor()
+        scene.build(spec)
+    physics = MujocoAdapter(profile, spec, scene, task, scene_name=names.scene, task_name=names.task)
     adapter = wrap(physics) if wrap else physics
     if controller:
         adapter = ClosedLoop(adapter, physics.profile, controller, names.controller)
     return World(adapter, physics, controller=controller)
 
 
-def open_robot(options: RobotOptions) -> World:
+def open_robot(options: RobotOptions, *, task: Task | None = None) -> World:
     """Look up or read each part that the options name, and compose them.
+
+    Args:
+        options: The names and paths.
+        task: One that was made in Python, in place of a named one.
 
     Raises:
         PluginError: A name is unknown.
@@ -137,11 +146,12 @@ def open_robot(options: RobotOptions) -> World:
             raise _not_mujoco(options)
         return World(entry.make(), None)
     profile, spec = _load(options, entry, variant)
-    task = _task(profile, options, is_registered=bool(entry)) if options.task else None
+    if options.task:
+        task = _task(profile, options, is_registered=bool(entry))
     scene_name = options.scene or (task and task.scene) or (entry and entry.scene) or None
     scene = open_scene(scene_name) if scene_name else None
     controller_name, controller = _open_controller(options, profile)
-    names = Names(Path(scene_name).name if scene_name else None, options.task, controller_name)
+    names = Names(_short(scene_name), _short(options.task), controller_name)
     world = compose(profile, spec, scene=scene, task=task, controller=controller, names=names)
     return replace(world, posable=entry is None)
 
@@ -155,13 +165,17 @@ def open_physics(options: RobotOptions) -> MujocoAdapter:
 
 
 def open_scene(name: str) -> Scene:
-    """A registered scene, or the one in an MJCF file.
+    """A registered scene, or the one in a scene file or an MJCF file.
 
     Raises:
         PluginError: The name is unknown.
         IncompatibleModelError: The file is missing, or is not valid.
     """
     path = Path(name)
+    if path.suffix.lower() in YAML_SUFFIXES:
+        from simrobot.mujoco.tasks.task import FileScene
+
+        return FileScene(path)
     if path.suffix.lower() in _MODEL_SUFFIXES:
         from simrobot.mujoco.scenes.mjcf import MjcfScene
 
@@ -169,12 +183,17 @@ def open_scene(name: str) -> Scene:
     return registry().scene(name).make()
 
 
-def _with_cameras(profile: Profile, cameras: list[Camera]) -> Profile:
-    """Where two have one name, the robot's own camera keeps it."""
-    by_name = {camera.name: camera for camera in profile.cameras}
-    for camera in cameras:
-        by_name.setdefault(camera.name, camera)
-    return profile.model_copy(update={"cameras": list(by_name.values())})
+def _short(name: str | Path | None) -> str | None:
+    """A file's name without its folder, which is nobody else's business."""
+    return Path(name).name if name else None
+
+
+def _with_views(profile: Profile, part: Scene | Task) -> Profile:
+    """Add a part's cameras and tints. A camera whose name the robot has keeps its place and its size."""
+    cameras = {camera.name: camera for camera in profile.cameras}
+    for camera in part.cameras:
+        cameras.setdefault(camera.name, camera)
+    return profile.model_copy(update={"cameras": list(cameras.values()), "tints": [*profile.tints, *part.tints]})
 
 
 def _read_variant(options: RobotOptions) -> Variant | None:
@@ -185,6 +204,10 @@ def _read_variant(options: RobotOptions) -> Variant | None:
 
 
 def _task(profile: Profile, options: RobotOptions, *, is_registered: bool) -> Task:
+    if Path(str(options.task)).suffix.lower() in YAML_SUFFIXES:
+        from simrobot.mujoco.tasks.task import FileTask
+
+        return FileTask(str(options.task))
     entry = registry().task(profile.id, str(options.task))
     # A user's own model may share its id with a robot that gives way, and have none of what that robot's tasks use.
     if not is_registered and not any(arm.gripper for arm in profile.arms):

@@ -11,8 +11,10 @@ from simrobot.errors import IncompatibleModelError
 
 if TYPE_CHECKING:
     import mujoco
+    import numpy as np
 
     from simrobot.mujoco.scenes.ground import Ground
+    from simrobot.profile import Tint
     from simrobot.protocol import Camera
 
 
@@ -24,10 +26,15 @@ class Scene(ABC):
 
     cameras: Sequence[Camera] = ()
     """The cameras that `build` adds, which programs can then read like the robot's own."""
+    tints: Sequence[Tint] = ()
+    """Colours that depend on the state, since `start` may not write them to the model."""
 
     @abstractmethod
     def build(self, spec: mujoco.MjSpec) -> None:
         """Add the scene to a model. It is called more than once, and must add the same each time."""
+
+    def arrange(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:  # noqa: B027
+        """Place what differs between episodes, under the same rules as a task's `start`, and before that."""
 
     def ground_height(self, x: float, y: float) -> float:
         """The z of the surface that a robot or an object would rest on at (x, y), or 0 over a void. All in m."""

@@ -1,4 +1,4 @@
-"""`python -m simrobot.schemas DIR` writes the JSON Schemas of the protocol and of the profile format."""
+"""`python -m simrobot.schemas DIR` writes the JSON Schemas of the protocol and of the file formats."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from simrobot import profile, protocol
+from simrobot.mujoco.tasks.file import TaskFile
 from simrobot.protocol import calls, messages, tab, view
 
 
@@ -28,6 +29,7 @@ def documents() -> dict[str, str]:
     schemas = {
         "protocol.schema.json": wire,
         "profile.schema.json": profile.Profile.model_json_schema(),
+        "task.schema.json": TaskFile.model_json_schema(),
         "variant.schema.json": profile.Variant.model_json_schema(),
     }
     return {

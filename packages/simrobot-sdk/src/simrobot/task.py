@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from simrobot.adapter import Vector
-    from simrobot.profile import SensedChannel
+    from simrobot.profile import Profile, SensedChannel, Tint
     from simrobot.protocol import Camera
 
 
@@ -35,12 +35,20 @@ class Task(ABC):
     """The task channels, such as object poses, read from sensors that `build` adds."""
     cameras: Sequence[Camera] = ()
     """The cameras that `build` adds, which programs can then read like the robot's own."""
+    tints: Sequence[Tint] = ()
+    """Colours that depend on the state, since `start` may not write them to the model."""
     scene: str | None = None
     """The scene that it is set in, unless the user names another."""
+
+    def choose_robot(self, profile: Profile) -> None:  # noqa: B027
+        """Called before `build`. A task that serves any robot can set its `channels` here."""
 
     @abstractmethod
     def build(self, spec: mujoco.MjSpec) -> None:
         """Add the scene's objects and sensors to the robot's model."""
+
+    def prepare(self, model: mujoco.MjModel) -> None:  # noqa: B027
+        """Called once with the compiled model, before the first `start`: to look things up, or to refuse the robot."""
 
     @abstractmethod
     def start(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:

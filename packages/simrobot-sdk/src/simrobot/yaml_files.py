@@ -50,6 +50,12 @@ def read_yaml(path: Path, model: type[M]) -> M:
         raise IncompatibleModelError(_explain_faults(path, root, model, error.errors(include_url=False))) from None
 
 
+def line_of(path: Path, keys: Sequence[int | str]) -> int:
+    """The line at which these keys lead in a file that `read_yaml` has read, for a mistake that shows later."""
+    root, _ = _parse(path, path.read_bytes())
+    return _locate(root, keys)[1]
+
+
 def _parse(path: Path, content: bytes) -> tuple[Node, bytes]:
     """The document's nodes, which know their lines, and the document as JSON."""
     yaml = YAML(typ="safe", pure=True)  # The compiled parser reads YAML 1.1.

@@ -1,1 +1,1 @@
-"""The LeKiwi's tasks, each with a scripted expert."""
+"""The LeKiwi's task files."""

@@ -18,6 +18,7 @@ from simrobot.mujoco.servos import Servos, fill_delays
 from simrobot.mujoco.stopping import find_servos, read_targets, servo_stop_targets
 from simrobot.profile import Profile
 from simrobot.protocol import Capabilities, Descriptor, Values
+from simrobot.scene import Scene
 from simrobot.stopping import stop_targets
 from simrobot.task import Task
 from simrobot.timing import usable_timestep
@@ -45,17 +46,18 @@ class MujocoAdapter:
         self,
         profile: Profile,
         spec: mujoco.MjSpec,
+        scene: Scene | None = None,
         task: Task | None = None,
-        task_name: str | None = None,
+        *,
         scene_name: str | None = None,
+        task_name: str | None = None,
     ) -> None:
         self.profile = profile
         self.spec = spec
+        self.scene = scene
         self.task = task
         self._task_name = task_name
         self._scene_name = scene_name
-        if task:
-            task.build(spec)
         self.model = self._compile()
         self._model_fingerprint = self._fingerprint()  # now, before gains or randomisation change the model
         self.data = mujoco.MjData(self.model)
@@ -74,6 +76,8 @@ class MujocoAdapter:
         self._splits = self.model.opt.integrator != int(mujoco.mjtIntegrator.mjINT_RK4)
         self._position_servos = find_servos(self.model, profile)
         self._rng = np.random.default_rng()
+        if task:
+            task.prepare(self.model)
         self.reset()
 
     def describe(self) -> Descriptor:
@@ -147,6 +151,8 @@ class MujocoAdapter:
             mujoco.mj_resetData(self.model, self.data)
         else:
             mujoco.mj_resetDataKeyframe(self.model, self.data, self._key)
+        if self.scene:
+            self.scene.arrange(self.model, self.data, self._rng)
         if self.task:
             self.task.start(self.model, self.data, self._rng)
         mujoco.mj_step1(self.model, self.data)

@@ -14,11 +14,10 @@ from numpy.typing import ArrayLike
 
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.mujoco.episodes import METADATA, EnvOptions, Episodes, Observation, next_seed
+from simrobot.mujoco.ids import ENTRY_POINT, VECTOR_ENTRY_POINT
 from simrobot.mujoco.vector_env import TaskVectorEnv
 from simrobot.task import Task
 from simrobot.timing import substeps_of
-
-ENTRY_POINTS = {"entry_point": "simrobot.mujoco.env:TaskEnv", "vector_entry_point": "simrobot.mujoco.env:make_vec"}
 
 
 class TaskEnv(gym.Env[Observation, ArrayLike]):
@@ -103,7 +102,7 @@ def make_env(
     """
     env = TaskEnv(robot, task, **options)
     arguments = {"robot": robot, "task": task, **options}
-    env.spec = EnvSpec("simrobot/Task-v0", kwargs=arguments, **ENTRY_POINTS)  # type: ignore[arg-type]
+    env.spec = EnvSpec("simrobot/Task-v0", ENTRY_POINT, kwargs=arguments, vector_entry_point=VECTOR_ENTRY_POINT)
     limit = max_episode_steps or env.task.max_steps
     return gym.wrappers.TimeLimit(env, limit) if limit > 0 else env
 

@@ -53,7 +53,7 @@ class CameraRig:
             return []
         refuse_if_forked()
         eyes = [self._eye(camera, data) for camera in cameras]
-        tints = {body: tint.rgba for tint, body in self._tints if values and values.get(tint.channel, 0) > 0.5}
+        tints = {body: tint.rgba for tint, body in self._tints if _is_on(tint, data, values or {})}
         with (self._gl or self._open()).as_current():
             size = max(camera.width for camera in cameras), max(camera.height for camera in cameras)
             if size != (self._context.offWidth, self._context.offHeight):
@@ -112,6 +112,11 @@ class CameraRig:
         pixels = np.empty((height, width, 3), np.uint8)
         mujoco.mjr_readPixels(pixels, None, viewport, self._context)
         return pixels[::-1].copy()
+
+
+def _is_on(tint: Tint, data: mujoco.MjData, values: Mapping[str, float]) -> bool:
+    level = data.body(tint.switch).xpos[2] if tint.switch else values.get(tint.channel, 0)
+    return bool(level > 0.5)
 
 
 def _free(gl: Context, context: mujoco.MjrContext) -> None:

@@ -24,16 +24,16 @@ class Ground:
         moving_trees = model.body_rootid[(model.body_jntnum > 0) | (model.body_mocapid >= 0)]
         still = ~np.isin(model.body_rootid[model.geom_bodyid], moving_trees)
         solid = (model.geom_contype | model.geom_conaffinity) != 0
-        self._geoms = np.flatnonzero(still & solid)
-        self._centres = self._data.geom_xpos[self._geoms, :2]
-        self._radii = np.where(model.geom_type == _PLANE, np.inf, model.geom_rbound)[self._geoms]
+        self.geoms = np.flatnonzero(still & solid)
+        self._centres = self._data.geom_xpos[self.geoms, :2]
+        self._radii = np.where(model.geom_type == _PLANE, np.inf, model.geom_rbound)[self.geoms]
 
     def height(self, x: float, y: float) -> float | None:
         """The z in m of the surface that a robot at (x, y) would stand on, or None over a void.
 
         That is the top of whatever is stacked on the storey at z = 0, so neither a roof nor a cellar counts.
         """
-        near = self._geoms[np.hypot(*(self._centres - (x, y)).T) <= self._radii]
+        near = self.geoms[np.hypot(*(self._centres - (x, y)).T) <= self._radii]
         spans = sorted(span for geom in near.tolist() if (span := self._span(geom, x, y)))
         if not spans:
             return None

@@ -73,7 +73,7 @@ class Parts:
         """A material. Its pattern repeats every `tile` m, or covers each part's top once."""
         material = self._spec.add_material(name=PREFIX + name, rgba=[*color, 1], specular=0, emission=glow)
         if pattern:
-            file, content = _picture(pattern)
+            file, content = picture_of(pattern)
             self._spec.assets[file] = content
             self._spec.add_texture(name=material.name, type=mujoco.mjtTexture.mjTEXTURE_2D, file=file)
             material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = material.name
@@ -145,7 +145,7 @@ class Parts:
 
 
 @cache
-def _picture(pattern: Pattern) -> tuple[str, bytes]:
+def picture_of(pattern: Pattern) -> tuple[str, bytes]:
     """A PNG file, since MJCF cannot hold bare pixels. Its name follows its content, and so does the fingerprint."""
     pixels = (255 * pattern(np.random.default_rng(0)).clip(0, 1)).round().astype(np.uint8)
     file = io.BytesIO()

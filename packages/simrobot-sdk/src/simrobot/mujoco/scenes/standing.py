@@ -43,9 +43,10 @@ def would_fall(spec: mujoco.MjSpec) -> bool:
     """Whether the model has a free body, and nothing fixed for it to land on."""
     paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
     has_free_body = False
-    for body in (spec.worldbody, *spec.worldbody.bodies):
+    world = spec.worldbody
+    for body in (world, *world.bodies):
         has_free_body |= any(int(joint.type) == _FREE for joint in body.joints)
-        is_fixed_prop = body is spec.worldbody or not (body.mocap or body.find_all("joint"))
+        is_fixed_prop = body is world or not (body.mocap or body.find_all("joint"))
         if is_fixed_prop and any(geom.contype or geom.conaffinity or geom.name in paired for geom in body.geoms):
             return False
     return has_free_body and spec.option.gravity[2] < 0
