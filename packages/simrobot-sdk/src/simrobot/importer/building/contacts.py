@@ -15,7 +15,17 @@ _SCENE = 0b01
 _ROBOT = 0b10
 _SLIGHTLY_HOLLOW = 0.02
 _DECOMPOSED_TRIANGLES = 5000  # CoACD's time grows with them, and its pieces are far coarser.
-_COACD = {"threshold": 0.05, "max_convex_hull": 16, "mcts_iterations": 50, "max_ch_vertex": 64, "decimate": True}
+# A shallow search, and no merging of pieces: CoACD's defaults take minutes for each link of an arm.
+_COACD = {
+    "threshold": 0.08,
+    "mcts_iterations": 20,
+    "mcts_nodes": 6,
+    "mcts_max_depth": 2,
+    "resolution": 1000,
+    "merge": False,
+    "decimate": True,
+    "max_ch_vertex": 64,
+}
 _CONTACT_SETTINGS = [
     "contype",
     "conaffinity",
