@@ -7,15 +7,20 @@ import copy
 import json
 import os
 import shutil
+import statistics
 import struct
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from xml.etree import ElementTree
 
 from report import figure, finish
+
+from simrobot.mujoco.rendering.cameras import CameraRig, View
+from simrobot.robots import RobotOptions, open_physics
 
 RUNS = 3
 SERVED = """
@@ -105,6 +110,16 @@ def cost(urdf: Path, count: int) -> list[list[float]]:
         return costs
 
 
+def frame_milliseconds(model: Path, *, whole: bool) -> float:
+    """The median time to draw the model at 64 x 48, where the triangles are all of the cost."""
+    physics = open_physics(RobotOptions(str(model), cad=whole))
+    rig = CameraRig(physics.model)
+    view = View(64, 48, lookat=(0.15, 0, 0.12), distance=0.8)
+    times = timeit.repeat(lambda: rig.render(physics.data, [view]), number=1, repeat=31)
+    rig.close()
+    return 1000 * statistics.median(times)
+
+
 def main() -> None:
     if "SIMROBOT_ASSETS" not in os.environ:
         sys.exit("Set SIMROBOT_ASSETS to the folder that holds so101/.")
@@ -112,6 +127,8 @@ def main() -> None:
     for model in (urdf, urdf.with_name("scene.xml")):
         name = f"SO-101 {model.suffix[1:]}: new process to first served observation"
         figure(name, seconds(SERVED, model), "s", at_most=3, floor=seconds(BARE, model))
+    for whole, name in ((False, "simplified"), (True, "whole, with --cad")):
+        figure(f"SO-101 urdf: a 64x48 frame, {name}", frame_milliseconds(urdf, whole=whole), "ms")
     (one, bare_one), (ten, bare_ten) = cost(urdf, 1), cost(urdf, 10)
     for i, (name, unit) in enumerate([("CPU time", "s"), ("Peak memory", "MiB")]):
         for ours, bare in ((one, bare_one), (ten, bare_ten)):

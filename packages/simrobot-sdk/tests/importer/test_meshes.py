@@ -94,6 +94,12 @@ def test_a_urdf_shows_its_materials_texture_or_says_why_not(robot, arm, tmp_path
     assert texture_of(robot({"kit/a.urdf": urdf})) == [0, 255, 0]
 
 
+def test_a_texture_that_is_a_program_is_not_read(robot, arm, tmp_path, caplog):
+    Image.new("RGB", (4, 4)).save(tmp_path / "a.png", "EPS")
+    robot({"a.urdf": arm().replace("</visual>", '<material name="m"><texture filename="a.png"/></material></visual>')})
+    assert "in the format EPS, which is not read" in caplog.text
+
+
 HEAVY = """<mujoco><asset><mesh file="a.stl" scale="1 2 3"/></asset><worldbody><body euler="10 20 30"><joint/>
   <frame pos="0 1 0" euler="40 0 0"><geom type="mesh" mesh="a" pos="1 0 0" euler="0 50 0" {}/></frame>
   <geom size="0.01"/></body></worldbody></mujoco>"""

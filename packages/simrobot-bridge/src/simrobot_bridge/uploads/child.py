@@ -29,7 +29,9 @@ def main(folder: Path) -> None:
 
 def _compile(folder: Path) -> None:
     import mujoco
+    from PIL import EpsImagePlugin
 
+    EpsImagePlugin.gs_binary = False  # Whichever library opens an image, no PostScript from an upload is run.
     request = parse(job.Request, (folder / job.REQUEST).read_bytes())
     options = ImportOptions(request.floating, request.self_collision, request.decompose)
     imported = read_zip(folder / job.ZIP, options, name=request.name, model=request.model, guess=True)

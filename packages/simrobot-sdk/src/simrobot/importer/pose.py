@@ -51,7 +51,8 @@ def follow(model: mujoco.MjModel, qpos: Vector) -> None:
         for equality in couplings:
             follower, leader = model.jnt_qposadr[[model.eq_obj1id[equality], model.eq_obj2id[equality]]]
             moved = qpos[leader] - model.qpos0[leader] if model.eq_obj2id[equality] >= 0 else 0.0
-            qpos[follower] = model.qpos0[follower] + np.polyval(model.eq_data[equality, 4::-1], moved)
+            coefficients = model.eq_data[equality, :5]  # from the constant term up
+            qpos[follower] = model.qpos0[follower] + np.polynomial.polynomial.polyval(moved, coefficients)
         if np.array_equal(before, qpos):
             return
 
@@ -78,7 +79,8 @@ def reset_to(physics: MujocoAdapter, pose: Values, seed: int | None = None) -> N
 def _settle_activations(model: mujoco.MjModel, data: mujoco.MjData) -> None:
     """A servo that keeps its target as state would otherwise pull back to the old pose."""
     for actuator in np.flatnonzero(model.actuator_actnum == 1):
-        gain, (bias, spring) = model.actuator_gainprm[actuator, 0], model.actuator_biasprm[actuator, :2]
+        gain = model.actuator_gainprm[actuator, 0]
+        bias, spring = model.actuator_biasprm[actuator, :2]
         fixed = model.actuator_gaintype[actuator] == int(mujoco.mjtGain.mjGAIN_FIXED)
         if fixed and gain and spring < 0:
             length = data.actuator_length[model.actuator_outadr[actuator]]

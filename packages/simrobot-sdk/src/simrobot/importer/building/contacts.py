@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -16,7 +17,7 @@ _ROBOT = 0b10
 _SLIGHTLY_HOLLOW = 0.02
 _DECOMPOSED_TRIANGLES = 5000  # CoACD's time grows with them, and its pieces are far coarser.
 # A shallow search, and no merging of pieces: CoACD's defaults take minutes for each link of an arm.
-_COACD = {
+_COACD: dict[str, Any] = {
     "threshold": 0.08,
     "mcts_iterations": 20,
     "mcts_nodes": 6,

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     import trimesh
 
 _MAX_TEXTURE_SIDE = 1024  # px
+# Pillow has more, and would hand an EPS file, which is a program, to Ghostscript.
+_IMAGE_FORMATS = ("PNG", "JPEG", "MPO", "BMP", "TGA", "TIFF", "GIF", "WEBP", "DDS", "PPM")
 _INSTANCE_COST = 100  # triangles. A small file can draw one shape very many times.
 
 
@@ -86,6 +88,8 @@ def says_y_up(data: bytes, kind: str) -> bool:
 
 def to_png(image: PIL.Image.Image) -> bytes:
     """A texture in the one format that MuJoCo reads, and no larger than a picture needs."""
+    if image.format not in _IMAGE_FORMATS:
+        raise UnreadableError(f"A texture is in the format {image.format}, which is not read; save it as PNG or JPEG.")
     limits.require(image.width * image.height, limits.MAX_CELLS, "A texture", "pixels")
     small = image.convert("RGB")
     small.thumbnail((_MAX_TEXTURE_SIDE, _MAX_TEXTURE_SIDE))
