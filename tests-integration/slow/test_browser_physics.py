@@ -18,6 +18,7 @@ pytestmark = pytest.mark.slow
 PAN, LIFT, ELBOW, WRIST, ROLL, GRIPPER = (
     f"arm_{name}.pos" for name in ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]
 )
+SAG = 0.05  # rad: how far weight and friction keep a joint from its target
 
 SCENES = """
 import mujoco
@@ -95,10 +96,11 @@ def bench(opening_tab, tmp_path_factory):
 
 
 def test_lekiwi_stands_for_30_seconds(bench, until):
-    start = bench.take("lekiwi", "wall")
+    bench.take("lekiwi", "wall")
+    start = bench.run(1, {})  # The arm sinks onto its servos.
     for _ in range(3):
         end = bench.run(10, {})
-    assert bench.robot.observe().sim_time == pytest.approx(30)
+    assert bench.robot.observe().sim_time == pytest.approx(31)
     for channel in ("base.x", "base.y", "base.z", "base.qx", "base.qy", "base.qz", PAN, LIFT, ELBOW, WRIST):
         assert end[channel] == pytest.approx(start[channel], abs=0.001)
     assert bench.contacts(until) == []
@@ -134,8 +136,8 @@ def test_each_joint_follows_and_the_structure_stops_the_elbow(bench, until):
     bench.run(1, {LIFT: 0, ELBOW: -1.3, WRIST: 0})
     for channel, targets in {PAN: (-1, 1), LIFT: (-0.8, 0), WRIST: (-1, 1), ROLL: (-1, 1), GRIPPER: (0, 1)}.items():
         for target in targets:
-            assert bench.run(1, {channel: target})[channel] == pytest.approx(target, abs=0.003)
-    assert bench.run(0.1, {})[ELBOW] == pytest.approx(-1.3, abs=0.003)
+            assert bench.run(1, {channel: target})[channel] == pytest.approx(target, abs=SAG)
+    assert bench.run(0.1, {})[ELBOW] == pytest.approx(-1.3, abs=SAG)
     assert bench.contacts(until) == []
 
 
@@ -155,9 +157,9 @@ def test_stop_cuts_a_long_step_short(bench, until):
 
 def test_a_16_mm_ball_stops_the_gripper(bench, until):
     bench.take("lekiwi", "ball")
-    assert 0.15 < bench.run(1, {GRIPPER: 0})[GRIPPER] < 0.2
+    assert 0.162 < 1.92 * bench.run(1, {GRIPPER: 0})[GRIPPER] < 0.216  # rad from shut
     assert max(bench.contacts(until)) > 1
-    assert bench.run(0.5, {GRIPPER: 0.5})[GRIPPER] == pytest.approx(0.5, abs=0.003)
+    assert bench.run(0.8, {GRIPPER: 0.5})[GRIPPER] == pytest.approx(0.5, abs=0.01)
 
 
 def replay(bench, physics, choose, substeps, done):

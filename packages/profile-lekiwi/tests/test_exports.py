@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from simrobot._cli.main import main
@@ -40,7 +41,7 @@ def edited(export, folder, edit):
 
 def test_the_release_s_export_still_drives(exports):
     physics = open_physics(RobotOptions(str(exports / "released" / "profile.json")))
-    physics.apply_action(physics.read_observation()[:9] + [0, 0, 0, 0, 0, 0, 0.1, 0, 0])
+    physics.apply_action(np.r_[physics.read_observation()[:6], 0.1, 0, 0])
     physics.step(840)
     assert physics.data.body("base").xpos[0] == pytest.approx(0.09, abs=0.005)
 

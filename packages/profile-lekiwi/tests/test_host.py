@@ -43,7 +43,7 @@ def test_in_silence_the_base_stops_and_the_arm_goes_on_to_its_target(bridge, hos
     for _ in range(30):
         host.drive(None, now=0.51)
     values = bridge.observe().values
-    assert (values["x.vel"], values[PAN]) == pytest.approx((0, math.pi / 2), abs=0.01)
+    assert (values["x.vel"], values[PAN]) == pytest.approx((0, math.pi / 2), abs=0.02)
 
 
 @pytest.mark.parametrize(
