@@ -36,8 +36,11 @@ SUITES = ["tests-integration", *each("tests"), f"--ignore={TRAINING_TESTS}"]
 
 
 def system_packages(session: nox.Session) -> None:
-    """Chromium for the page's tests, and Mesa for pictures on a machine with no screen."""
+    """Browsers and a web server for the page's tests, and Mesa for pictures on a machine with no screen."""
     missing = [] if shutil.which("chromium") else ["chromium"]
+    if session.name == "slow":
+        missing += [] if shutil.which("firefox-esr") or shutil.which("firefox") else ["firefox-esr"]
+        missing += [] if shutil.which("nginx") or Path("/usr/sbin/nginx").exists() else ["nginx-light"]
     if sys.platform == "linux" and not ctypes.util.find_library("EGL_mesa"):
         missing += ["libegl1", "libegl-mesa0", "libgl1-mesa-dri", "libopengl0"]
     if missing:

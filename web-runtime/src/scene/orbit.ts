@@ -5,7 +5,11 @@ import type { World } from "./world";
 
 const TURN = Math.PI / 24; // rad for each press of an arrow
 const ZOOM = 0.9;
+/** An arm is seen best from the front. From behind, a robot that only travels shows what lies ahead of it. */
 const FROM_FRONT_RIGHT = new THREE.Vector3(0.5, -0.78, 0.38);
+const FROM_REAR_RIGHT = new THREE.Vector3(-0.55, -0.76, 0.3);
+/** The least radius of what is in view, in multiples of the robot's size. */
+const LEAST_RADIUS = { fixed: 0.6, travelling: 0.9 };
 /** The view takes in the objects that are within this many times the robot's size, or else within this many m. */
 const NEARBY = { sizes: 2.5, metres: 1.5 };
 /** The view lets what it follows bob by this share of the robot's size. */
@@ -44,13 +48,17 @@ export class Orbit {
     this.camera.setViewOffset(width, height, covered / 2, 0, width, height);
   }
 
-  /** Take in the robot and the objects near it: from the front right, or else from where the camera is. */
+  /** Take in the robot and the objects near it: from the first angle, or else from where the camera is. */
   frame(world: World, turn: boolean): void {
     const { camera, controls } = this;
     const boxes = boxesToShow(world);
     this.size = boxes[0]!.getSize(new THREE.Vector3()).length();
     const ball = boxes.reduce((all, box) => all.union(box)).getBoundingSphere(new THREE.Sphere());
-    const back = turn ? FROM_FRONT_RIGHT.clone() : camera.position.clone().sub(controls.target);
+    const { base, arms } = world.model;
+    const travels = base != null && world.model.bodies[base]!.mass > 0;
+    ball.radius = Math.max(ball.radius, LEAST_RADIUS[travels ? "travelling" : "fixed"] * this.size);
+    const firstAngle = travels && arms.length === 0 ? FROM_REAR_RIGHT : FROM_FRONT_RIGHT;
+    const back = turn ? firstAngle.clone() : camera.position.clone().sub(controls.target);
     const halfWidth = Math.tan(THREE.MathUtils.degToRad(camera.fov / 2)) * Math.min(1.15, this.freeAspect);
     controls.target.copy(ball.center);
     camera.position.copy(back.setLength((1.25 * ball.radius) / halfWidth)).add(ball.center);

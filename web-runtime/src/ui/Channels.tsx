@@ -1,3 +1,4 @@
+import { Name } from "./Name";
 import type { Live } from "./props";
 import { figure, unitOf } from "./text";
 
@@ -19,7 +20,7 @@ export function Channels({ robot: { descriptor }, view }: Live) {
         {[...units].map(([id, unit]) => (
           <tr key={id}>
             <th scope="row" title={id}>
-              {id}
+              <Name id={id} />
             </th>
             <td>{targets!.has(id) && figure(targets!.get(id))}</td>
             <td>{measured!.has(id) && figure(measured!.get(id))}</td>

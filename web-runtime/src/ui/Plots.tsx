@@ -1,6 +1,7 @@
 import { useRef, useState } from "react";
 import { download } from "../saving";
 import type { Telemetry } from "../telemetry";
+import { Name } from "./Name";
 import type { Page } from "./props";
 import { figure, unitOf } from "./text";
 
@@ -74,7 +75,7 @@ function Plot({ first, units, telemetry }: { first: string; units: Map<string, s
     <figure className="plot">
       {/* The list lies unseen over the name, which can wrap where a list's own text would be cut. */}
       <figcaption>
-        <span>{id}</span> <small>{unitOf(units.get(id) ?? "")} ▾</small>
+        <Name id={id} /> <small>{unitOf(units.get(id) ?? "")} ▾</small>
         <select
           aria-label="Plotted channel"
           value={id}

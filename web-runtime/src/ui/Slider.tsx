@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState, type PointerEvent, type ReactNode } from "react";
+import { Name } from "./Name";
 import { figure, unitOf } from "./text";
 
 const CATCH_UP = 400; // ms
@@ -64,7 +65,7 @@ export function Slider({ name, range, value, measured, disabled, halts = () => 0
   const share = measured == null ? null : Math.min(Math.max((measured - min) / (max - min), 0), 1);
   return (
     <div className="slider">
-      <span className="name">{name}</span>
+      <Name id={name} />
       <span className="value">
         {figure(measured ?? value)} <small>{unitOf(unit)}</small>
       </span>
