@@ -43,6 +43,21 @@ def test_many_steps_at_once_are_the_same_as_one_at_a_time():
     np.testing.assert_array_equal(ends[1:], [ends[0]] * 2)
 
 
+@pytest.mark.parametrize("delay", [0, 3, 10, 14, 30])
+def test_the_observation_is_as_old_as_the_delay_whatever_the_period(delay):
+    class Watching(Statue):
+        def act(self, observation, command):
+            seen.append(observation)
+            return layout.HOME + 0.2
+
+    seen, truth = [], []
+    sim = Simulation(Watching(), Conditions(delay=0.002 * delay))
+    for _ in range(60):
+        truth.append(sim.physics.read_observation())
+        sim.step(WALK)
+    np.testing.assert_array_equal(seen, [truth[max(step - delay, 0)] for step in range(0, 60, 10)])
+
+
 def test_a_controller_is_reset_with_the_start_that_was_asked_for():
     class Watching(Statue):
         def reset(self, observation):

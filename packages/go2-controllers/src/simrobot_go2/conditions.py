@@ -59,44 +59,52 @@ class Conditions(Message):
             box.add_geom(name="payload", mass=self.payload, contype=0, conaffinity=0, **shape)
         return spec
 
-    def wrap(self, physics: MujocoAdapter, seed: int) -> MujocoAdapter | Sensors:
-        """The physics as the controller is to see it. `seed` is for the noise."""
+    def wrap(self, physics: MujocoAdapter, period: float, seed: int) -> MujocoAdapter | Sensors:
+        """The physics as a controller with this period, in s, is to see it. `seed` is for the noise."""
         if not self.delay and not self.noise:
             return physics
         rng = np.random.default_rng(seed) if self.noise else None
-        return Sensors(physics, round(self.delay / plant.TIMESTEP), rng)
+        return Sensors(physics, round(period / plant.TIMESTEP), round(self.delay / plant.TIMESTEP), rng)
 
 
 class Sensors:
-    """An adapter whose observation is `delay` steps old, and noisy if there is an `rng`. All else passes through."""
+    """An adapter whose observation, read every `period` steps, is `delay` steps old, and noisy if there is an `rng`.
 
-    def __init__(self, physics: MujocoAdapter, delay: int, rng: np.random.Generator | None) -> None:
+    All else passes through to the physics.
+    """
+
+    def __init__(self, physics: MujocoAdapter, period: int, delay: int, rng: np.random.Generator | None) -> None:
         self._physics = physics
+        self._period = period
         self._delay = delay
         self._rng = rng
-        self._sensordata = physics.data.sensordata
-        self._readings = deque([self._sensordata.copy()], maxlen=delay + 1)
+        self._due_in = 0  # steps until the next reading
+        self._forget()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._physics, name)
 
     def step(self, substeps: int = 1) -> None:
-        if substeps < 1:
-            return
-        # A reading that would be too old by the end of this call is never taken.
-        unread = max(substeps - self._delay - 1, 0)
-        for count in [unread + 1] + [1] * (substeps - unread - 1):
+        while substeps:
+            count = min(substeps, self._due_in)
             self._physics.step(count)
-            self._readings.append(self._sensordata.copy())
+            substeps -= count
+            self._due_in -= count
+            if not self._due_in:
+                self._readings.append(self._physics.read_observation())
+                self._due_in = self._period
 
     def read_observation(self) -> Vector:
-        observation = self._physics.observations(self._readings[0])
-        return with_noise(observation, self._rng) if self._rng else observation
+        return with_noise(self._readings[0], self._rng) if self._rng else self._readings[0].copy()
 
     def reset(self, seed: int | None = None) -> None:
         self._physics.reset(seed)
-        self._readings.clear()
-        self._readings.append(self._sensordata.copy())
+        self._forget()
+
+    def _forget(self) -> None:
+        """Start from the present reading. The next ones are taken `delay` steps before each is read."""
+        self._readings = deque([self._physics.read_observation()], maxlen=self._delay // self._period + 1)
+        self._due_in = self._period - self._delay % self._period
 
 
 def with_noise(observation: Vector, rng: np.random.Generator) -> Vector:

@@ -96,7 +96,7 @@ class Simulation:
             self.physics = physics
             if start is not None:
                 _place(physics, start)
-            return conditions.wrap(physics, seed)
+            return conditions.wrap(physics, self._guard.period, seed)
 
         spec = spec or conditions.build()
         scene = scene or registry().scene("floor").make()
