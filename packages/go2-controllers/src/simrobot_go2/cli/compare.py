@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from simrobot.commands import FILE
-from simrobot.errors import SimRobotError
 from simrobot.files import write_new, write_output
 from simrobot_go2.cli import options
 
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 _SECONDS = options.Number(min=0)
 
 
@@ -24,7 +21,7 @@ _SECONDS = options.Number(min=0)
 @options.plant_option
 @click.option("--start", type=_SECONDS, default=0.0, metavar="SECONDS", help="Judge the log from this time on.")
 @click.option("--end", type=_SECONDS, metavar="SECONDS", help="Judge it up to this time.")
-@click.option("--plot", type=FILE, help=f"Draw every joint: {', '.join(_PLOT_FORMATS)}.")
+@options.plot_option("every joint")
 @click.option("--json", "json_file", type=FILE, help="Write the figures to a new file; - prints them.")
 def compare(
     log_file: Path,
@@ -40,10 +37,6 @@ def compare(
 
     The log has the arrays `time` (s), `target` and `measured` (rad; the legs FL, FR, RL, RR; hip, thigh, calf).
     """
-    if plot and plot.suffix.lower() not in _PLOT_FORMATS:
-        raise click.UsageError(f"--plot needs a name that ends in one of {', '.join(_PLOT_FORMATS)}.")
-    if plot and not find_spec("matplotlib"):
-        raise SimRobotError("--plot needs matplotlib; install this package's extra [plot].")
     options.check_outputs(json_file, plot)
     from simrobot_go2 import compare as replays
 

@@ -6,6 +6,7 @@ import functools
 import math
 import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from simrobot.errors import SimRobotError
 from simrobot.files import STDOUT, check_new
 
 Command = Callable[..., Any]
+
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 class Number(click.FloatRange):
@@ -80,6 +83,19 @@ _controller_options = _together(
     click.option("--controller", required=True, metavar="NAME", help="Any that `simrobot plugins` lists for go2."),
     click.option("--policy", type=Path, metavar="FILE", help="A policy file or description, for the controller."),
 )
+
+
+def plot_option(subject: str) -> Callable[[Command], Command]:
+    """`--plot FILE`, which is refused at once if it could not be drawn."""
+
+    def check(context: click.Context, parameter: click.Parameter, plot: Path | None) -> Path | None:
+        if plot and plot.suffix.lower() not in _PLOT_FORMATS:
+            raise click.UsageError(f"--plot needs a name that ends in one of {', '.join(_PLOT_FORMATS)}.", context)
+        if plot and not find_spec("matplotlib"):
+            raise SimRobotError("--plot needs matplotlib; install this package's extra [plot].")
+        return plot
+
+    return click.option("--plot", type=FILE, callback=check, help=f"Draw {subject}: {', '.join(_PLOT_FORMATS)}.")
 
 
 def condition_options(command: Command) -> Command:

@@ -7,15 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simrobot.commands import FILE
-from simrobot.errors import SimRobotError
 from simrobot.files import write_new, write_output
 from simrobot_go2.cli import options
 
 if TYPE_CHECKING:
     from simrobot_go2.simulation import Setup
 
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 _OPTIONAL_COUNT: dict[str, Any] = {"is_flag": False, "flag_value": 96, "metavar": "[N]"}
 
 
@@ -38,7 +35,7 @@ _OPTIONAL_COUNT: dict[str, Any] = {"is_flag": False, "flag_value": 96, "metavar"
     **_OPTIONAL_COUNT,
 )
 @options.json_option
-@click.option("--plot", type=FILE, help=f"Draw a polar plot: {', '.join(_PLOT_FORMATS)}.")
+@options.plot_option("a polar plot")
 @options.worker_options
 def push(
     setup: Setup, json_file: Path | None, plot: Path | None, workers: int | None, scheduler: str | None, **choices: Any
@@ -49,19 +46,12 @@ def push(
     """
     if choices["sweep"] and (choices["impulses"] or choices["random"]):
         raise click.UsageError("--sweep chooses its own trials; leave out --impulses and --random.")
-    if plot and plot.suffix.lower() not in _PLOT_FORMATS:
-        raise click.UsageError(f"--plot needs a name that ends in one of {', '.join(_PLOT_FORMATS)}.")
     options.check_outputs(json_file, plot)
     from simrobot_go2.candidate import Candidate
     from simrobot_go2.push.report import format_report
     from simrobot_go2.push.runner import run_benchmark
     from simrobot_go2.workers import Workers
 
-    if plot:
-        try:
-            from simrobot_go2.push.plot import draw
-        except ModuleNotFoundError as error:
-            raise SimRobotError(f"--plot needs {error.name}; install this package's extra [plot].") from None
     candidate = Candidate.read(setup)
     with Workers(workers, scheduler) as pool:
         report = run_benchmark(candidate, pool, **choices)
@@ -69,5 +59,7 @@ def push(
     if json_file:
         write_output(json_file, report.model_dump_json(indent=1).encode())
     if plot:
+        from simrobot_go2.push.plot import draw
+
         write_new(plot, draw(report, plot.suffix.lower()))
     return 0 if report.is_evidence else 1
