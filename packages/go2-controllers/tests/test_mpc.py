@@ -134,6 +134,24 @@ def test_it_crosses_5_cm_steps_and_a_12_degree_slope_leaning_with_the_ground(sce
     assert max(pitches) > 6
 
 
+def test_a_standing_body_stays_over_its_feet_however_the_estimate_drifts():
+    class Misled(Mpc):
+        def act(self, observation, command):
+            observation[layout.SPEEDS][::3] += 0.1  # Every foot seems to slide to the left.
+            return super().act(observation, command)
+
+    sim = Simulation(Misled(), Conditions())
+    sim.step(np.zeros(4), to_steps(4))
+    assert abs(sim.data.qpos[1]) < 0.02
+
+
+def test_it_lies_still_on_its_back():
+    sim = Simulation(Mpc(), Conditions(), start=np.r_[0, 0, 0.1, 0, 1, 0, 0, layout.HOME])
+    sim.step(np.array([0.5, 0, 0, 1]), to_steps(1))
+    assert sim.fallen
+    assert np.abs(sim.data.qvel[6:]).max() < 0.5
+
+
 def test_a_reset_forgets_the_last_run():
     controller = Mpc()
     first, second = (run(Simulation(controller, Conditions()), [1, 0, 1, 0], 0.4) for _ in range(2))

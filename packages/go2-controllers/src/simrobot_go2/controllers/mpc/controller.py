@@ -20,6 +20,7 @@ from simrobot_go2.plant import FOOT_RADIUS
 _PLAN_EVERY = 2  # periods, and whenever a foot lifts or lands
 _TILTED = math.radians(18)  # above this it steps to recover,
 _LEVEL = math.radians(10)  # until it is below this
+_TIPPED_OVER = math.cos(math.radians(75))  # the upward part of its up axis, below which stepping is only thrashing
 _SHOVED = 0.35  # m/s off the reference at which it starts to step,
 _CALM = 0.15  # and at which it may stop
 _SETTLE = 0.35  # s of calm before the feet stop
@@ -75,6 +76,9 @@ class Mpc:
 
     def act(self, observation: Vector, command: Vector) -> Vector:
         self.observe(observation)
+        if self.dynamics.rotation[2, 2] < _TIPPED_OVER:
+            self._start()
+            return layout.HOME.copy()
         foot_forces = observation[layout.FOOT_FORCES].tolist()
         feet_changed = self.gait.advance(self.period, foot_forces, stepping=self._calm_for < _SETTLE)
         if feet_changed and self.gait.progress == 0:
@@ -98,6 +102,8 @@ class Mpc:
         forward, left, turn_rate, trot = command.tolist()
         motion, gait = self.motion, self.gait
         self.reference.advance(seconds, motion, complex(forward, left), turn_rate)
+        if gait.pair is None:
+            self.reference.centre_over_feet(motion)
         self.reference.adjust_height(seconds, motion, stepping=gait.pair is not None)
         self._time_steps(seconds, motion, trot=trot > 0.5)
 

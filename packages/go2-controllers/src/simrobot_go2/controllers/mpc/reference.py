@@ -56,6 +56,11 @@ class Reference:
         self.velocity_h += within(change, limit * seconds)
         self.turn_rate += within(turn_rate - self.turn_rate, tuning.angular_acceleration * seconds)
 
+    def centre_over_feet(self, motion: Motion) -> None:
+        """While it stands, the feet say where the body belongs. The estimated position would slowly wander off them."""
+        middle_h = sum(place for place, _ in motion.soles_h) / 4
+        self.drift_h = within(-middle_h, self._tuning.max_drift)
+
     def adjust_height(self, seconds: float, motion: Motion, *, stepping: bool) -> None:
         wanted = self._standing_height + self._tuning.rise * stepping
         self.height += within(wanted - self.height, _CLIMB * seconds)
