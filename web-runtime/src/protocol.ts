@@ -726,6 +726,7 @@ export interface View {
  * On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
  *
  * Bodies, geoms and cameras are in the model's order. Sites are left out, as they are from a native camera's pictures.
+ * `sentences` are the task's for a tab's start states, in their order: a static site has no score to tell them.
  */
 export interface Scene {
   formatVersion: 1;
@@ -739,7 +740,7 @@ export interface Scene {
   tints: Tint[];
   lighting: Lighting;
   arms: SceneArm[];
-  instruction: string | null;
+  sentences: string[];
   hasExpert: boolean;
 }
 /**

@@ -190,14 +190,14 @@ export class Workbench {
 
   private showView(view: View, at: number): void {
     const { robot } = this.state;
-    const isFirst = !this.view;
+    const isNewEpoch = view.observation.modelEpoch !== this.view?.observation.modelEpoch;
     this.view = view;
     robot?.telemetry.add(view);
     robot?.world?.update(view, view.observation.values);
     this.onView?.(view);
     // A tab's view goes without its score when the bridge is slow to give it.
     const change = { view, pace: this.pace.add(at, view.observation), ...(view.score && { score: view.score }) };
-    if (isFirst) this.set(change);
+    if (isNewEpoch) this.set({ score: undefined, ...change });
     else this.setSoon(change);
   }
 

@@ -134,24 +134,26 @@ export class Session {
     let [shown, due] = ["", performance.now()];
     while (!this.closed) {
       const instant = JSON.stringify([ownership.status(), simulation.steps]);
-      if (instant !== shown) await this.sendView().catch(() => {}); // the status tells of a fault
-      shown = instant;
+      // The status tells of a fault. A view that went without its score is sent again, for the episode's sentence.
+      if (instant !== shown && (await this.sendView().catch(() => true))) shown = instant;
       due = Math.max(due + VIEW_PERIOD, performance.now());
       await sleep(due - performance.now());
     }
   }
 
-  private async sendView(): Promise<void> {
+  /** Gives false if the score was too slow in coming. */
+  private async sendView(): Promise<boolean> {
     const { physics, targets, descriptor } = this.runtime.simulation;
     const observation = this.runtime.observe();
     const view = { observation, targets, ...physics.pose(), ...physics.contacts() };
-    let score: Score | void = undefined;
+    let score: Score | null | void = this.scoring ? undefined : null;
     if (descriptor.task && this.home.score && !this.scoring) {
-      const answer = this.home.score({ observation, channels: physics.readTask() }).catch(() => {});
+      const answer = this.home.score({ observation, channels: physics.readTask() }).catch(() => null);
       this.scoring = answer.finally(() => (this.scoring = undefined));
       score = await Promise.race([answer, sleep(SCORE_PATIENCE)]);
     }
     if (!this.closed) this.listener.emit({ type: "view", view: { ...view, score: score ?? null } });
+    return score !== undefined;
   }
 }
 

@@ -43,7 +43,7 @@ function worldOf(...changes: Partial<SceneGeom>[]): World {
     tints: [{ channel: "controller.rl", body: "trunk", rgba: [1, 0, 0, 1] }],
     lighting: { ambient: [1, 1, 1], headlight: [0, 0, 0], lights: [], sky: null },
     arms: [],
-    instruction: null,
+    sentences: [],
     hasExpert: false,
   };
   const text = new TextEncoder().encode(JSON.stringify(scene));

@@ -60,7 +60,11 @@ export class World {
     });
     this.root.updateMatrixWorld();
     if (this.model.tints.length === 0) return;
-    const tints = this.model.tints.filter((tint) => (values[tint.channel] ?? 0) > 0.5);
+    const heightOf = (name: string) =>
+      this.bodies[this.model.bodies.findIndex((body) => body.name === name)]?.position.z;
+    const tints = this.model.tints.filter(
+      (tint) => ((tint.switch ? heightOf(tint.switch) : values[tint.channel]) ?? 0) > 0.5,
+    );
     for (const { body, mesh, colour } of this.surfaces) {
       const tint = tints.findLast((candidate) => candidate.body === this.model.bodies[body]!.name);
       mesh.material.color.copy(tint ? colourOf(tint.rgba) : colour);

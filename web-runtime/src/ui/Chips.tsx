@@ -15,7 +15,8 @@ export function Clock({ state: { pace }, robot, status, view }: Live) {
 
 /** A static site has no score and no expert, since those are Python. */
 export function TaskChip({ bench, state: { score, kind }, robot: { world, descriptor }, status }: Live) {
-  const sentence = score?.instruction ?? world?.model.instruction;
+  const ofSite = kind === "site" ? (world?.model.sentences ?? []) : [];
+  const sentence = score?.instruction ?? ofSite[status.modelEpoch % ofSite.length];
   if (!sentence) return null;
   return (
     <span className={score?.success ? "chip success" : "chip"} aria-label="The task">
@@ -37,7 +38,7 @@ export function Legend({ state: { catalog }, robot: { descriptor, world }, view 
   const names = registered(descriptor, catalog)?.controllers ?? [];
   const parts = names.filter((name) => `controller.${name}` in values);
   const driver = parts.find((name) => values[`controller.${name}`]! > 0.5) ?? descriptor.controller;
-  const tints = world?.model.tints.filter(({ channel }) => channel in values) ?? [];
+  const tints = world?.model.tints.filter((tint) => !tint.switch && tint.channel in values) ?? [];
   return (
     <span className="chip" aria-label="Legend">
       <b>{driver} is driving</b>

@@ -40,6 +40,17 @@ def start_state(physics: MujocoAdapter) -> list[float]:
     return list(state.tolist())
 
 
+def _sentences(physics: MujocoAdapter, starts: list[list[float]]) -> list[str]:
+    """The task's sentence in each start state. It leaves the physics in the last."""
+    if physics.task is None:
+        return []
+    sentences = []
+    for start in starts:
+        physics.set_state(np.array(start))
+        sentences.append(physics.task.sentence(physics.read_task()))
+    return sentences
+
+
 def pack_robot(robot: World, descriptor: Descriptor, starts: list[list[float]], policy: Path | None) -> Package:
     """`policy` replaces the ONNX file of the descriptor's controller."""
     physics = physics_of(robot)
@@ -51,7 +62,7 @@ def pack_robot(robot: World, descriptor: Descriptor, starts: list[list[float]], 
     files = {
         "model.mjb": bytes(model_bytes(physics.model)),
         "profile.json": physics.profile.model_dump_json().encode(),
-        "scene.bin": scene_bytes(physics),
+        "scene.bin": scene_bytes(physics, _sentences(physics, starts)),
     }
     if descriptor.controller is None:
         offered = {name: file for name, file in shipped.items() if file.is_file()}

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import itertools
 from collections.abc import Callable
 from typing import TypeVar
+
+import numpy as np
 
 from simrobot.adapter import Vector
 from simrobot.channels import to_values, to_vector
@@ -16,6 +19,7 @@ from simrobot_bridge.runtime.base import Runtime, served_task
 
 T = TypeVar("T")
 PERIOD = 1 / CONTROL_RATE  # s
+RENEW = 0.15  # s; while the expert thinks for longer, the robot stands still and the lease is renewed this often
 
 
 async def demonstrate(runtime: Runtime) -> TaskState:
@@ -40,7 +44,7 @@ async def demonstrate(runtime: Runtime) -> TaskState:
     if expert is None:
         raise UnsupportedError("This task has no expert.")
     state = await runtime.task()
-    # Planning may take longer than a lease may be silent, so the first action is ready before the claim.
+    # Planning may take seconds, so the first action is ready before time begins to run.
     await _in_thread(expert.reset, *inputs(state))
     targets = await _in_thread(expert.act, *inputs(state))
     if runtime.status() != before:
@@ -52,15 +56,25 @@ async def demonstrate(runtime: Runtime) -> TaskState:
     )
     lease = await runtime.call(Claim(owner="expert", request=request))
     assert isinstance(lease, Identity)
+    sequence = itertools.count(1)
+    holds = [channel.stop == "hold" for channel in descriptor.action_channels]
+
+    def action_of(targets: Vector) -> Action:
+        values = to_values(descriptor.action_channels, targets)
+        return Action.model_validate(dict(lease, protocol_version=1, action_seq=next(sequence), values=values))
+
     try:
-        start = state.observation.sim_time
-        for count in range(1, task.max_steps + 1):
-            values = to_values(descriptor.action_channels, targets)
-            action = Action.model_validate(dict(lease, protocol_version=1, action_seq=count, values=values))
-            state = await _hold(runtime, action, start + count * PERIOD - state.observation.sim_time)
+        due = state.observation.sim_time
+        for _ in range(task.max_steps):
+            # After a long think it goes on at its own pace, and does not rush to make up the time.
+            due = max(due + PERIOD, state.observation.sim_time)
+            state = await _hold(runtime, action_of(targets), due - state.observation.sim_time)
             if state.success:
                 break
-            targets = await _in_thread(expert.act, *inputs(state))
+            planning = asyncio.create_task(_in_thread(expert.act, *inputs(state)))
+            while not descriptor.capabilities.lockstep and not (await asyncio.wait([planning], timeout=RENEW))[0]:
+                await runtime.call(Act(action=action_of(np.where(holds, targets, 0))))
+            targets = await planning
         return state
     finally:
         with contextlib.suppress(StaleError, DisconnectedError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import mujoco
@@ -36,7 +37,7 @@ _DAYLIGHT = Lighting(
 """For a model with no lights, which MuJoCo's headlight alone would leave in the gloom."""
 
 
-def scene_bytes(physics: MujocoAdapter) -> bytes:
+def scene_bytes(physics: MujocoAdapter, sentences: Sequence[str] = ()) -> bytes:
     """The model in the form of `simrobot.protocol.view.Scene`."""
     model = physics.model
     task = physics.task
@@ -54,7 +55,7 @@ def scene_bytes(physics: MujocoAdapter) -> bytes:
         tints=physics.profile.tints,
         lighting=lighting,
         arms=[found for arm in physics.profile.arms if (found := _arm(physics, arm))],
-        instruction=task.instruction if task else None,
+        sentences=list(sentences),
         has_expert=task is not None and type(task).make_expert is not Task.make_expert,
     )
     text = scene.model_dump_json().encode()

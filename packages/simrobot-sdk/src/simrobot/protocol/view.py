@@ -134,6 +134,7 @@ class Scene(Message):
     """On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
 
     Bodies, geoms and cameras are in the model's order. Sites are left out, as they are from a native camera's pictures.
+    `sentences` are the task's for a tab's start states, in their order: a static site has no score to tell them.
     """
 
     format_version: Version1 = 1
@@ -147,7 +148,7 @@ class Scene(Message):
     tints: list[Tint]
     lighting: Lighting
     arms: list[SceneArm]
-    instruction: str | None
+    sentences: list[str]
     has_expert: bool
 
 
