@@ -1,5 +1,6 @@
 """The native bridge through the SDK and the command line, beside a bare aiohttp echo."""
 
+import copy
 import os
 import signal
 import statistics
@@ -7,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
-import httpx
 import mujoco
 import numpy as np
 import psutil
@@ -48,10 +50,9 @@ def python(*arguments):
 
 def echo_seconds():
     with subprocess.Popen([sys.executable, "-c", ECHO], stdout=subprocess.PIPE, text=True) as server:
-        url = httpx.URL(f"http://127.0.0.1:{int(server.stdout.readline())}/")
-        with httpx.HTTPTransport(trust_env=False) as transport:  # as the SDK does; httpx's Client is slower
+        with closing(HTTPConnection("127.0.0.1", int(server.stdout.readline()))) as connection:  # as the SDK does
             result = seconds(
-                lambda: transport.handle_request(httpx.Request("POST", url, content=b"x" * 500)).read(), 2000
+                lambda: connection.request("POST", "/", b"x" * 500) or connection.getresponse().read(), 2000
             )
         server.kill()
     return result
@@ -88,10 +89,47 @@ def requests(echo):
     for name in ("lekiwi", "go2"):
         with simrobot.launch(name, lockstep=True) as robot, robot.control() as control:
             figure(f"{name}: observe", 1e3 * seconds(robot.observe, 2000), "ms", floor=1e3 * echo)
-            physics, substeps = open_physics(RobotOptions(name)), control.descriptor.control_substeps
+            physics = open_physics(RobotOptions(name))
+            substeps = round(1 / 30 / physics.model.opt.timestep)
             bare = seconds(lambda p=physics, n=substeps: mujoco.mj_step(p.model, p.data, n), 1000)
             rate = 1 / seconds(lambda c=control: c.step({}), 2000)
             figure(f"{name}: lockstep, 1/30 s a step", rate, "steps/s", at_least=700, floor=1 / (echo + bare))
+
+
+def building():
+    physics = open_physics(RobotOptions("lekiwi"))
+    copying = 1e3 * seconds(lambda: copy.copy(physics.model), 10)
+    figure(
+        "LeKiwi's build (floor: a copy of the model)",
+        1e3 * seconds(lambda: open_physics(RobotOptions("lekiwi")), 10),
+        "ms",
+        floor=copying,
+    )
+    figure("its fingerprint alone", 1e3 * seconds(physics._fingerprint, 10), "ms", floor=copying)
+
+
+def resetting(echo):
+    physics = open_physics(RobotOptions("lekiwi"))
+    with simrobot.launch("lekiwi", lockstep=True) as robot, robot.control(resume=True) as control:
+        bare = 2 * echo + seconds(physics.reset, 200)
+        figure(
+            "reset (floor: a claim, a request and the work)", 1e3 * seconds(control.reset, 500), "ms", floor=1e3 * bare
+        )
+
+
+def beside_a_large_frame():
+    script = "import simrobot; simrobot.SimRobotClient(input()).frames({'front': (4096, 4096), 'wrist': (4096, 4096)})"
+    with simrobot.launch("lekiwi") as robot, robot.control(resume=True) as control:
+        robot.frames()
+        with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, text=True) as reader:
+            print(robot.page_url, file=reader.stdin, flush=True)
+            waits = []
+            while reader.poll() is None:
+                start = time.perf_counter()
+                control.act({})
+                waits.append(time.perf_counter() - start)
+                time.sleep(0.005)
+    figure("the slowest act while two 4096x4096 frames are taken", 1e3 * max(waits), "ms", at_most=33)
 
 
 def real_time(echo):
@@ -106,8 +144,10 @@ def real_time(echo):
             last = robot.observe().sim_time
             rounds.append(time.perf_counter() - before)
         elapsed = time.perf_counter() - start
-    figure("observe, act, observe at 30 Hz, page open: mean", 1e3 * np.mean(rounds), "ms", at_most=5, floor=3e3 * echo)
-    figure("observe, act, observe at 30 Hz, page open: p95", 1e3 * np.percentile(rounds, 95), "ms", at_most=8)
+    figure(
+        "observe, act, observe at 30 Hz, page open: mean", 1e3 * np.mean(rounds), "ms", at_most=2.5, floor=3e3 * echo
+    )
+    figure("observe, act, observe at 30 Hz, page open: p95", 1e3 * np.percentile(rounds, 95), "ms", at_most=4)
     figure("simulated time against the clock, over 60 s", 100 * abs((last - first) / elapsed - 1), "%", at_most=0.5)
 
 
@@ -116,5 +156,8 @@ if __name__ == "__main__":
     idling()
     round_trip = echo_seconds()
     requests(round_trip)
+    resetting(round_trip)
+    building()
+    beside_a_large_frame()
     real_time(round_trip)
     finish()

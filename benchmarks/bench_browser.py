@@ -82,8 +82,8 @@ def real_time(seconds):
     heap = [report["heapBytes"] / 1e6 for report in reports]
     over = np.diff([report["turnsOverBudget"] for report in reports]) > 0
     name = f"observe, act, observe ({len(rounds)} actions)"
-    figure(f"{name}: mean", np.mean(rounds), "ms", at_most=10, floor=np.mean(native))
-    figure(f"{name}: p95", np.percentile(rounds, 95), "ms", at_most=25, floor=np.percentile(native, 95))
+    figure(f"{name}: mean", np.mean(rounds), "ms", at_most=5, floor=np.mean(native))
+    figure(f"{name}: p95", np.percentile(rounds, 95), "ms", at_most=10, floor=np.percentile(native, 95))
     figure("timeouts and lost leases", failures, "", at_most=0)
     figure("simulated time against the clock", 100 * abs(pace - 1), "%", at_most=0.5)
     figure("seconds with a turn over its 8 ms budget", 100 * over.mean(), "%", at_most=0.999)

@@ -50,7 +50,7 @@ def bare(env: Any, kind: str, steps: int) -> float:
     """Steps a second of `mj_step` alone, from the states that `run` passes through."""
     physics, states = env.unwrapped.physics, []
     run(env, kind, steps, lambda: states.append(physics.get_state()))
-    substeps = physics.describe().control_substeps
+    substeps = round(1 / 30 / physics.model.opt.timestep)
     start = time.perf_counter()
     for state, following in pairwise(states):
         mujoco.mj_setState(physics.model, physics.data, following, mujoco.mjtState.mjSTATE_INTEGRATION)

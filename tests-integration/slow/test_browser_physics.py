@@ -192,7 +192,7 @@ def test_a_recorded_pick_ends_where_the_native_run_does(bench, until, seed):
     def choose():
         return expert.act(physics.read_observation(), physics.read_task())
 
-    assert replay(bench, physics, choose, physics.describe().control_substeps, lifted) < 1e-6
+    assert replay(bench, physics, choose, round(1 / 30 / physics.model.opt.timestep), lifted) < 1e-6
     assert bench.robot.task().success
     until(lambda: (bench.tab.view["score"] or {}).get("success"))
 

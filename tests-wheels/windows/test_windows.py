@@ -1,7 +1,6 @@
 """The bridge and its clients on Windows."""
 
 import subprocess
-import time
 
 import pexpect
 import pytest
@@ -57,6 +56,9 @@ input()
 os._exit(1)
 """
 
+# Wine passes a terminal's keys on to its console only after a first blocking read.
+IN_CONSOLE = "import runpy; input('ready'); runpy.run_module('simrobot', run_name='__main__')"
+
 
 @pytest.fixture
 def console(windows):
@@ -64,9 +66,11 @@ def console(windows):
     children = []
 
     def spawn(*arguments):
-        program, *rest = [*windows.python, "-m", "simrobot", *arguments]
+        program, *rest = [*windows.python, "-c", IN_CONSOLE, *arguments]
         options = {"env": windows.env, "encoding": "utf-8", "timeout": 120, "dimensions": (40, 200)}
         children.append(pexpect.spawn(program, rest, **options))
+        children[-1].expect("ready")
+        children[-1].send("\r")
         return children[-1]
 
     yield spawn
@@ -109,9 +113,15 @@ def test_both_consoles_take_keys_and_ctrl_c_leaves_nothing(windows, console, unt
     robot = simrobot.SimRobotClient(bridge.after)
     teleop = console("teleop")
     teleop.expect("Driving")
-    until(lambda: teleop.send("w") and not time.sleep(0.1) and robot.observe().values["joint.pos"] > 0.1, 60)
+
+    def has_moved():
+        teleop.send("w")
+        teleop.expect([pexpect.TIMEOUT, r"(?s).+"], timeout=0.1)
+        return robot.observe().values["joint.pos"] > 0.1
+
+    until(has_moved, 60)
     bridge.send("\x1b[A")
-    bridge.expect("push")
+    bridge.expect("base")
     bridge.send(" ")
     bridge.expect("Stopped")
     teleop.expect("pressed")
@@ -119,4 +129,4 @@ def test_both_consoles_take_keys_and_ctrl_c_leaves_nothing(windows, console, unt
     bridge.expect(pexpect.EOF)
     assert "Traceback" not in bridge.before
     assert bridge.wait() == 0
-    assert not list(map(str, windows.drive.glob("users/*/AppData/Local/simrobot/**/connection.json")))
+    assert not list(windows.drive.glob("users/*/AppData/Local/simrobot/**/connection.json"))

@@ -153,7 +153,7 @@ def test_sixty_seconds_of_random_targets_stay_finite_with_no_warning(rig, held_f
     adapter, rng = rig.adapter, np.random.default_rng(held_for)
     for _ in range(60 * 30 // held_for):
         adapter.apply_action(adapter.validate_action(rng.uniform(adapter.actions.low, adapter.actions.high)))
-        adapter.step(held_for * adapter.describe().control_substeps)
+        adapter.step(round(held_for / 30 / adapter.model.opt.timestep))
         assert np.isfinite(adapter.read_observation()).all()
         assert rig.data.solver_niter.max() < rig.model.opt.iterations
     assert rig.data.time == pytest.approx(60)

@@ -1,6 +1,8 @@
 """`simrobot export`, short of running a site: that takes Chromium."""
 
 import json
+import subprocess
+import sys
 
 import mujoco
 import numpy as np
@@ -79,6 +81,32 @@ def test_a_refused_export_leaves_nothing(tmp_path, capsys, arguments, advice):
     assert main(["export", arguments[0], str(tmp_path / "out"), *arguments[1:]]) == 1
     assert advice in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+KILLED = """
+import os, sys
+from simrobot._cli.main import main
+from simrobot_bridge.cli import export
+
+export._credit = lambda *arguments: os._exit(9)
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_killed_export_blocks_no_retry_and_the_retry_carries_its_scene(tmp_path, exists):
+    folder = tmp_path / "out"
+    if exists:
+        folder.mkdir()
+    arguments = ["export", "go2", str(folder), "--scene", "stairs"]
+    assert subprocess.run([sys.executable, "-c", KILLED, *arguments]).returncode == 9
+    assert list(tmp_path.rglob(".partial-*"))
+    assert main(arguments) == 0
+    assert not list(tmp_path.rglob(".partial-*"))
+    exported = open_physics(RobotOptions(str(folder / "profile.json"))).model
+    original = open_physics(RobotOptions("go2", scene="stairs")).model
+    assert np.array_equal(exported.geom_pos, original.geom_pos)
+    assert np.array_equal(exported.tex_data, original.tex_data)
 
 
 def test_a_folder_with_files_is_left_alone(tmp_path, capsys):

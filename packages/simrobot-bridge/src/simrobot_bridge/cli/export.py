@@ -18,7 +18,7 @@ from simrobot.errors import PluginError, SimRobotError, UnsupportedError, descri
 from simrobot.files import writing
 from simrobot.robots import RobotOptions
 
-SITE_STARTS = 16  # start states of a task, for the seeds from 0 on
+SITE_STARTS = 16  # start states of a task or a scene, for the seeds from 0 on
 
 
 @click.command()
@@ -109,7 +109,7 @@ def _write_site(options: RobotOptions, folder: Path) -> None:
 
     robot = open_robot(options)
     physics, simulation, starts = physics_of(robot), Simulation(robot, None), []
-    for seed in range(SITE_STARTS if physics.task else 1):
+    for seed in range(SITE_STARTS if physics.task or physics.scene else 1):
         simulation.reset(seed, None)
         starts.append(start_state(physics))
     # It is Python that works out a pose or a score.

@@ -80,13 +80,13 @@ async def _serve(bridge: Bridge, listener: socket.socket, launched: bool, open_p
 def _quit_signals() -> asyncio.Event:
     """An event that is set by Ctrl-C, a request to terminate, or the end of the terminal."""
     loop, done = asyncio.get_running_loop(), asyncio.Event()
-    for number in signal.Signals:
-        is_ignored = signal.getsignal(number) == signal.SIG_IGN  # as nohup asks
-        if number == signal.SIGINT or (number.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and not is_ignored):
-            if sys.platform == "win32":  # whose event loop has no signal handlers of its own
-                signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(done.set))
-            else:
-                loop.add_signal_handler(number, done.set)
+    others = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    heeded = [number for number in others if signal.getsignal(number) != signal.SIG_IGN]  # as nohup asks
+    for number in [signal.SIGINT, *heeded]:
+        if sys.platform == "win32":  # whose event loop has no signal handlers of its own
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(done.set))
+        else:
+            loop.add_signal_handler(number, done.set)
     return done
 
 

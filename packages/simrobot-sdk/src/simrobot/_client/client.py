@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Self
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -120,8 +120,10 @@ class SimRobotClient:
         if self._control:
             with suppress(StaleError, IncompatibleModelError):  # its lease has ended, or its model has gone
                 return self._control.reset(seed)
-        with self.control(resume=True) as control:
-            return control.reset(seed)
+        with ExitStack() as unless_reset:
+            observation = unless_reset.enter_context(self.control(resume=True)).reset(seed)
+            unless_reset.pop_all()  # The reset has ended the lease, and the next one can use the same control.
+            return observation
 
     def close(self) -> None:
         """Release the lease, and end the bridge if `launch` started it. Safe to call twice."""

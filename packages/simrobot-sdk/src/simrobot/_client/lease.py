@@ -63,6 +63,7 @@ class Control:
         self._lockstep = self.descriptor.capabilities.lockstep
         self._lifetime = (LOCKSTEP_LEASE_TIMEOUT if self._lockstep else LEASE_TIMEOUT) - MARGIN
         self._closed = False
+        self._after_reset: Observation | None = None
         self._claim()
 
     @property
@@ -131,7 +132,7 @@ class Control:
                 self._recover(error)
                 content = send()
             self._deadline = ENDED
-            observation = self._http.read(Observation, content)
+            observation = self._after_reset = self._http.read(Observation, content)
             self.targets = dict(observation.targets)
             return observation
 
@@ -151,7 +152,13 @@ class Control:
 
     def _claim(self) -> None:
         self._deadline = ENDED
-        seen = self._http.get(Observation, "/observation")
+        seen, self._after_reset = self._after_reset, None
+        if seen:  # It saves a request, unless somebody else has reset since.
+            with suppress(StaleError):
+                return self._claim_epoch(seen)
+        return self._claim_epoch(self._http.get(Observation, "/observation"))
+
+    def _claim_epoch(self, seen: Observation) -> None:
         request = LeaseRequest(
             session_id=seen.session_id,
             model_epoch=seen.model_epoch,

@@ -9,7 +9,7 @@ from contextlib import suppress
 if sys.platform == "win32":
     import msvcrt
 
-    _ARROWS = {"H": "\x1b[A", "P": "\x1b[B", "M": "\x1b[C", "K": "\x1b[D"}  # as a POSIX terminal sends them
+    _ARROWS = {b"H": "\x1b[A", b"P": "\x1b[B", b"M": "\x1b[C", b"K": "\x1b[D"}  # as a POSIX terminal sends them
 
     class Terminal:
         def is_ours(self) -> bool:
@@ -19,8 +19,11 @@ if sys.platform == "win32":
         def read(self) -> str:
             typed = ""
             while msvcrt.kbhit():
-                key = msvcrt.getwch()
-                typed += _ARROWS.get(msvcrt.getwch(), "") if key in "\x00\xe0" else key
+                key = msvcrt.getch()
+                if key in b"\x00\xe0" and msvcrt.kbhit():  # A key with no letter comes as two bytes.
+                    typed += _ARROWS.get(msvcrt.getch(), "")
+                else:
+                    typed += key.decode("ascii", errors="ignore")
             return typed
 
         def restore(self) -> None:

@@ -106,11 +106,6 @@ class Descriptor(Message):
     gamepad: list[AxisBinding] = []
     capabilities: Capabilities = Field(default_factory=Capabilities)
 
-    @property
-    def control_substeps(self) -> int:
-        """The substeps nearest to one period of `CONTROL_RATE`."""
-        return max(1, round(1 / CONTROL_RATE / self.timestep))
-
 
 class Epoch(Message):
     """A loaded model is a session, and each reset starts a new epoch of it."""
