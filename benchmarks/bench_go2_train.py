@@ -8,40 +8,52 @@ import numpy as np
 from mujoco.batch import Batch
 from report import figure, finish
 
-from simrobot_go2.layout import HOME
-from simrobot_go2.train import physics, policy_io
-from simrobot_go2.train.learner import Learner
-from simrobot_go2.train.recipe import RECIPES
+from simrobot_go2.train import models, physics, policy_io
+from simrobot_go2.train.learner import Learner, pace_at
+from simrobot_go2.train.recipe import read_recipe
+from simrobot_go2.train.walking import Walking
 
 WARM_UP, ITERATIONS = 3, 15
-RECIPE = RECIPES["native"]
+RECIPE = read_recipe("full", "native")
+BATCH = RECIPE.batch
 
 
-def bare(progress, noise: float) -> float:
-    """Policy steps a second of the same physics alone, from the same states, under random actions."""
-    body, rng = jax.device_get(progress.envs.robot.body), np.random.default_rng(0)
-    batch = Batch(physics.training_model(), len(body.qpos))
-    targets = HOME + policy_io.ACTION_SCALE * rng.normal(0, noise, (RECIPE.unroll, batch.nsim, 12))
-    start = time.perf_counter()
+def bare(env: Walking, progress, noise: float) -> float:
+    """Policy steps a second of MuJoCo's steps alone, from the same states on the same ground, under random actions."""
+    robot = jax.device_get(progress.envs.robot)
+    fields, _, _ = jax.vmap(env.prepare)(robot, np.zeros((BATCH.envs, policy_io.OUTPUTS.size)))
+    batch = Batch(models.walking_model(), BATCH.envs)
+    for name, values in fields.items():
+        batch.expand(name)[:] = values
+    rng = np.random.default_rng(0)
+    seconds = 0.0
     for _ in range(ITERATIONS):
-        batch.qpos, batch.qvel, batch.qacc_warmstart = body
-        for row in targets:
-            batch.ctrl = row
-            batch.step(nstep=physics.SUBSTEPS)
-    return ITERATIONS * RECIPE.unroll * batch.nsim / (time.perf_counter() - start)
+        batch.qpos = robot.body.qpos
+        batch.qvel = robot.body.qvel
+        for targets in policy_io.to_targets(rng.normal(0, noise, (BATCH.unroll, BATCH.envs, 12))):
+            for _ in range(physics.substeps(env.model)):
+                angles, speeds = batch.qpos[:, 7:], batch.qvel[:, 6:]
+                batch.qfrc_applied[:, 6:] = physics.joint_torques(robot.build.drive, targets, angles, speeds)
+                start = time.perf_counter()
+                batch.step()
+                seconds += time.perf_counter() - start
+    return ITERATIONS * BATCH.steps / seconds
 
 
 def main() -> None:
-    learner = Learner(RECIPE)
+    env = Walking(BATCH.backend, BATCH.envs, RECIPE.walk)
+    learner = Learner(env, RECIPE.walk, BATCH)
     progress = learner.begin(seed=0)
+    pace = pace_at(RECIPE.walk, steps=0, done=0)
     for iteration in range(WARM_UP + ITERATIONS):
         if iteration == WARM_UP:
             start = time.perf_counter()
-        progress, figures = learner.iterate(progress, 0.0)
-    rate = ITERATIONS * RECIPE.steps_per_iteration / (time.perf_counter() - start)
-    floor, cores = bare(progress, figures["action_noise"]), os.cpu_count()
-    figure(f"Go2 training with its PPO updates, {cores} cores", rate, "steps/s", at_least=12_000, floor=floor)
-    figure("The default run's PPO steps alone, without set-up and scoring", RECIPE.steps / rate / 60, "min", at_most=60)
+        progress, _ = learner.iterate(progress, pace)
+    rate = ITERATIONS * BATCH.steps / (time.perf_counter() - start)
+    floor = bare(env, progress, pace.noise)
+    figure(f"Go2 training with its PPO updates, {os.cpu_count()} cores", rate, "steps/s", at_least=20_000, floor=floor)
+    minutes = (RECIPE.rise.steps + RECIPE.walk.steps) / rate / 60
+    figure("The default run's PPO steps alone, without set-up and scoring", minutes, "min", at_most=60)
     finish()
 
 

@@ -30,7 +30,7 @@ def test_no_step_between_the_corners_of_the_commands_hands_over(conditions):
     for command in rng.permutation(corners):
         for _ in range(to_steps(rng.uniform(0.3, 2.5))):
             sim.step(command)
-            assert sim.status == {"rl": 0, "fallbacks": 0}, (sim.time, command)
+            assert sim.status == {"rl": 0, "mpc": 1, "fallbacks": 0}, (sim.time, command)
 
 
 def test_the_video_colours_the_trunk_only_while_rl_drives(tmp_path, capsys):

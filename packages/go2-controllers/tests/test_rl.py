@@ -10,12 +10,15 @@ import simrobot
 from simrobot._cli.main import main
 from simrobot.plugins import registry
 from simrobot.policy.controller import MAX_POLICY_BYTES
+from simrobot.robots import RobotOptions, open_physics
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers import rl
 from simrobot_go2.push.runner import run_trials
 from simrobot_go2.push.trials import random_trials
 from simrobot_go2.simulation import Setup, Simulation, to_steps
+from simrobot_go2.terrain import judge as terrain_judge
+from simrobot_go2.terrain.trials import draw_trials
 from simrobot_go2.walking import measure_walk
 
 
@@ -34,6 +37,7 @@ def run(sim, command, seconds):
         ((0.5, 0, 0), 0.05),
         ((1.0, 0, 0), 0.05),
         ((1.5, 0, 0), 0.05),
+        ((2.5, 0, 0), 0.05),
         ((-0.5, 0, 0), 0.1),
         ((0, 0.4, 0), 0.1),
         ((0, 0, 1.5), 0.1),
@@ -91,6 +95,33 @@ def test_its_gait_is_a_trot(speed):
     assert states[:, layout.VELOCITY][:, 0].mean() == pytest.approx(speed, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    "conditions", [Conditions(plant=plant, noise=True, delay=0.01) for plant in ("fitted", "unitree")], ids=str
+)
+@pytest.mark.parametrize(("ground", "level"), [("stairs", 0.2), ("slope", 25), ("rubble", 0.1), ("getup", 180)])
+def test_it_crosses_rough_ground_and_gets_up(conditions, ground, level):
+    [trial] = draw_trials(ground, level, 1, seed=7)
+    assert terrain_judge.run_trial(Setup("rl", conditions=conditions), trial).reason is None
+
+
+def test_it_walks_in_a_loop_that_never_applies_its_gains():
+    robot, policy = open_physics(RobotOptions("go2")), rl.Policy()
+    for _ in range(150):
+        robot.apply_action(policy.act(robot.read_observation(), np.array([1.0, 0, 0, 0])))
+        robot.step(10)
+    assert robot.read_observation()[0] == pytest.approx(2.8, abs=0.3)
+
+
+def test_its_targets_stay_near_the_joints_ranges_even_as_it_tumbles():
+    sim = Simulation(rl.Policy(), Conditions())
+    low, high = sim.model.jnt_range[1:].T
+    sim.push(200, 70)
+    for _ in range(150):
+        sim.step(np.array([3.0, 0, 0, 0]), 10)
+        assert (sim.data.ctrl > low - 0.11).all()
+        assert (sim.data.ctrl < high + 0.11).all()
+
+
 def test_a_reset_forgets_everything():
     policy = simrobot.make_controller("go2", "rl", policy=registry().controller("go2", "rl").policy)
     first, second = (run(Simulation(policy, Conditions()), (0.5, 0, 1, 0), 0.3) for _ in range(2))
@@ -123,7 +154,7 @@ def test_without_jax_the_policy_runs_and_training_names_its_extra(tmp_path):
 import sys
 sys.modules["jax"] = None
 import numpy, simrobot, simrobot._cli.main
-assert simrobot.make_controller("go2", "rl").act(numpy.ones(41), numpy.zeros(4)).shape == (12,)
+assert simrobot.make_controller("go2", "rl").act(numpy.ones(44), numpy.zeros(4)).shape == (12,)
 sys.exit(simrobot._cli.main.main(["go2", "train"]))
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)

@@ -23,7 +23,7 @@ def simrobot_controllers() -> list[ControllerEntry]:
             "mpc", "Convex model-predictive control", "go2", lazy("simrobot_go2.controllers.mpc.controller:Mpc")
         ),
         ControllerEntry(
-            "hybrid", "MPC, with RL taking over in a crisis", "go2", lazy("simrobot_go2.controllers.hybrid:Hybrid")
+            "hybrid", "MPC on the level, and RL elsewhere", "go2", lazy("simrobot_go2.controllers.hybrid:Hybrid")
         ),
         ControllerEntry(
             "rl",

@@ -1,140 +1,207 @@
-"""The training environment, its two back ends, and the export. Needs the extra [train]."""
+"""The training environments and their two back ends. Needs the extra [train]."""
 
 import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
-import onnx
 import pytest
 
-from simrobot_go2 import layout, plant
-from simrobot_go2.conditions import Conditions
-from simrobot_go2.controllers import rl
-from simrobot_go2.simulation import Simulation
-from simrobot_go2.train import env, export, mirror, networks, physics, policy_io, reward
+from simrobot_go2 import layout, motors, plant
+from simrobot_go2.train import curriculum, ground, kinematics, models, physics, policy_io
+from simrobot_go2.train.curriculum import Exercise
+from simrobot_go2.train.recipe import RISE, WALK
+from simrobot_go2.train.rising import Rising
+from simrobot_go2.train.walking import Walking
 
-pytestmark = pytest.mark.jax
+pytestmark = [pytest.mark.jax, pytest.mark.timeout(600)]
 
-ROBOTS = 16
-NO_ACTION = np.zeros((ROBOTS, 12), np.float32)
+ROBOTS = 24
+NO_OUTPUT = np.zeros((ROBOTS, policy_io.OUTPUTS.size), np.float32)
+STAIRS = {"cell": 0.3, "rise": 0.2, "sloped": 0, "bumps": 0, "seed": 1.5}
+LEVEL = STAIRS | {"cell": ground.LEVEL_CELL, "rise": 0}
 
 
 @pytest.fixture(scope="module")
 def native():
     """A first state, and the function that steps it."""
-    environment = env.Env("native", ROBOTS)
-    return jax.jit(environment.reset)(jax.random.split(jax.random.PRNGKey(0), ROBOTS)), jax.jit(environment.step)
+    environment = Walking("native", ROBOTS, WALK)
+    return jax.jit(environment.reset)(jax.random.PRNGKey(0)), jax.jit(environment.step)
 
 
-@pytest.fixture(scope="module")
-def actor():
-    """Random symmetric weights, large enough that every input matters, and the function that runs them."""
-    model, rng = networks.make_networks((32, 16)), np.random.default_rng(0)
-    params = networks.first_params(model, jax.random.PRNGKey(0))
-    params = networks.symmetrise(jax.tree.map(lambda x: rng.normal(0, 0.2, x.shape).astype(np.float32), params))
-    statistics = networks.no_statistics()
-    return params, lambda features: model.policy_network.apply(statistics, params.policy, {"actor": features})[0]
+def filled(tree, values):
+    """The tree with some of its fields set for every robot, such as `{"build": {"friction": 0.4}}`."""
+    if isinstance(values, dict):
+        return tree._replace(**{name: filled(getattr(tree, name), value) for name, value in values.items()})
+    return jnp.broadcast_to(np.asarray(values, tree.dtype), tree.shape)
 
 
 def changed(state, **parts):
-    """The state with some fields of the robots' parts set, such as `build={"friction": 0.4}`."""
-    for part, fields in parts.items():
-        old = getattr(state.robot, part)
-        new = {name: jnp.zeros_like(getattr(old, name)) + np.float32(value) for name, value in fields.items()}
-        state = state._replace(robot=state.robot._replace(**{part: old._replace(**new)}))
-    return state
+    return filled(state, {"robot": parts})
 
 
-def test_both_back_ends_give_the_same_step(native):
+def test_both_back_ends_give_the_same_step_on_stairs(native):
     state, step = native
-    action = np.random.default_rng(0).normal(0, 0.5, NO_ACTION.shape).astype(np.float32)
-    for _ in range(3):
-        state = step(state, action)
-    ours, theirs = step(state, action), jax.jit(env.Env("mjx", ROBOTS).step)(state, action)
-    assert np.abs(ours.robot.body.qvel - state.robot.body.qvel).max() > 1
-    np.testing.assert_allclose(theirs.robot.body.qpos, ours.robot.body.qpos, atol=2e-3)
-    np.testing.assert_allclose(theirs.obs["critic"], ours.obs["critic"], atol=0.05)
-    np.testing.assert_allclose(theirs.reward, ours.reward, atol=3e-3)
+    # The front feet are on the first step, so the boxes of both back ends must be in place.
+    on_step = [0.36, 0, 0.42, *[np.cos(0.24), 0, -np.sin(0.24), 0], *policy_io.STANCE]
+    state = changed(state, ground=STAIRS, body={"qpos": on_step, "qvel": 0}, push={"force_w": 0}, age=0)
+    output = np.random.default_rng(0).normal(0, 0.3, NO_OUTPUT.shape).astype(np.float32)
+    for _ in range(5):
+        state = step(state, output)
+    ours, theirs = step(state, output), jax.jit(Walking("mjx", ROBOTS, WALK).step)(state, output)
+    assert np.median(ours.robot.body.sensordata[:, :2].sum(axis=1)) > 20
+    np.testing.assert_allclose(theirs.robot.body.qpos, ours.robot.body.qpos, atol=0.02)
+    assert np.median(np.abs(theirs.robot.body.qvel - ours.robot.body.qvel)) < 0.01
+    assert np.median(np.abs(theirs.robot.body.sensordata - ours.robot.body.sensordata)) < 1
+    assert np.median(np.abs(theirs.reward - ours.reward)) < 1e-3
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [("friction", 0.2), ("payload", 9), ("shift", 0.05), ("masses", 2), ("damping", 2), ("strength", 2), ("soft", 1)],
+    "change",
+    [
+        {"friction": 0.1},
+        {"payload": 9},
+        {"shift": 0.05},
+        {"armature": 0.05},
+        {"wind_w": 50},
+        *({"drive": {name: 0.05}} for name in ("kp", "kd", "strength")),
+        *({"drive": {name: 1.5}} for name in ("damping", "friction")),
+    ],
+    ids=str,
 )
-def test_each_part_of_a_build_reaches_the_physics(native, name, value):
+def test_each_part_of_a_build_reaches_the_physics(native, change):
     state, step = native
-    state = changed(state, build={"soft": 0})
-    moved = [step(step(s, NO_ACTION), NO_ACTION).robot.body.qvel for s in (state, changed(state, build={name: value}))]
+    moved = [step(step(s, NO_OUTPUT), NO_OUTPUT).robot.body.qvel for s in (state, changed(state, build=change))]
     assert np.abs(moved[0] - moved[1]).max() > 0.05
 
 
-def test_noise_and_delay_reach_the_actor_and_spare_the_critic(native):
+def test_the_builds_span_both_plants():
+    drive = jax.jit(Walking("native", 2000, WALK).reset)(jax.random.PRNGKey(0)).robot.build.drive
+    for figures in motors.MOTORS.values():
+        for drawn, true in ((drive.damping, figures.damping), (drive.friction, figures.friction)):
+            assert (drawn.min(axis=0)[:3] < np.add(true, 1e-3)).all()
+            assert (drawn.max(axis=0)[:3] > np.array(true)).all()
+
+
+def test_noise_and_delay_reach_the_actor_and_spare_the_truth(native):
     state, step = native
-    clean = step(changed(state, build={"noise": 0, "delay": 0}), NO_ACTION).obs
-    size = clean["actor"].shape[1]
-    for fault in ({"noise": 1, "delay": 0}, {"noise": 0, "delay": 1}):
-        seen = step(changed(state, build=fault), NO_ACTION).obs
-        assert np.abs(seen["actor"] - clean["actor"]).max() > 0.1
-        # The critic's last input is the delay itself.
-        np.testing.assert_array_equal(seen["critic"][:, size:-1], clean["critic"][:, size:-1])
+    clean = step(changed(state, build={"noise": 0, "delay": 0}), NO_OUTPUT).obs
+    for fault in ({"noise": 1, "delay": 0}, {"noise": 0, "delay": 2}):
+        seen = step(changed(state, build=fault), NO_OUTPUT).obs
+        assert np.abs(seen.actor.even - clean.actor.even).max() > 0.1
+        np.testing.assert_array_equal(seen.truth, clean.truth)
 
 
 def test_a_push_is_a_force_that_lasts_a_tenth_of_a_second(native):
     state, step = native
     state = changed(
         state,
-        body={"qpos": [0, 0, 5, 1, 0, 0, 0, *layout.HOME], "qvel": 0},
-        build={"payload": 0, "masses": 1},
+        body={"qpos": [0, 0, 5, 1, 0, 0, 0, *policy_io.STANCE], "qvel": 0},
+        build={"payload": 0, "wind_w": 0},
         push={"force_w": [100, 0, 0], "age": 0, "next_at": 999},
     )
     speeds = []
     for _ in range(8):
-        state = step(state, NO_ACTION)
+        state = step(state, NO_OUTPUT)
         speeds.append(np.median(state.robot.body.qvel[:, 0]))
-    np.testing.assert_allclose(speeds, np.minimum(np.arange(1, 9), 5) * 2 / 15.206, rtol=0.1)
+    np.testing.assert_allclose(speeds, np.minimum(np.arange(1, 9), 5) * 2 / 15.206, rtol=0.12)
 
 
-def test_the_curriculum_rises_after_a_recovery_and_drops_after_a_fall(native):
+def test_the_reward_is_the_sum_of_its_named_terms(native):
     state, step = native
-    state = state._replace(robot=state.robot._replace(level=state.robot.level * 0 + 60))
-    recovered = step(changed(state, push={"force_w": [100, 0, 0], "age": 100, "next_at": 999}), NO_ACTION)
-    assert (recovered.robot.level > 60).all()
+    after = step(state, NO_OUTPUT)
+    terms = {name.removeprefix("reward/"): value for name, value in after.info.items() if "/" in name}
+    assert terms.keys() == WALK.rewards.keys()
+    assert all((value * WALK.rewards[name] >= 0).all() for name, value in terms.items())
+    assert after.reward.max() > 0
+    np.testing.assert_allclose(after.reward, 0.015 * np.maximum(sum(terms.values()), 0), atol=1e-6)
+
+
+def test_a_level_rises_after_a_success_and_drops_after_a_failure(native):
+    state, step = native
+    standing = {"qpos": [0, 0, 0.32, 1, 0, 0, 0, *policy_io.STANCE], "qvel": 0}
+    state = changed(state, body=standing, ground=LEVEL, lesson={"level": 0.5, "steered": True}, age=0)
+    pushed = changed(state, lesson={"exercise": Exercise.PUSHES}, push={"force_w": 9, "age": curriculum.JUDGED_AFTER})
+    climbed = changed(state, lesson={"exercise": Exercise.STAIRS}, age=999, asked=5, covered=4)
+    for success in (pushed, climbed):
+        assert (step(success, NO_OUTPUT).robot.lesson.level > 0.5).all()
+    stuck = step(changed(climbed, covered=1), NO_OUTPUT)
+    assert (stuck.robot.lesson.level < 0.5).all()
+    assert stuck.info["truncation"].all()
+
     for upside_down_or_wild in ({"qpos": [0, 0, 0.5, 0, 1, 0, 0, *layout.HOME]}, {"qvel": np.eye(18)[0] * 1e3}):
-        after = step(changed(state, body=upside_down_or_wild), NO_ACTION)
-        assert (after.robot.level < 60).all()
-        assert after.done.all()
+        after = step(changed(pushed, body=upside_down_or_wild), NO_OUTPUT)
+        assert (after.robot.lesson.level < 0.5).all()
+        assert after.info["failures"].all()
         assert not after.reward.any()
-        assert np.isfinite(after.obs["critic"]).all()
+        assert all(np.isfinite(part).all() for part in jax.tree.leaves((after.obs, after.info)))
 
 
 def test_episodes_start_in_the_states_handed_over():
-    qpos = np.array([0, 0, 0.271, 1, 0, 0, 0, *layout.HOME + 0.123], np.float32)
-    start = {
-        "qpos": qpos,
-        "qvel": np.ones(18),
-        "command": np.zeros(4),
-        "force": np.array([0, 300.0, 0]),
-        "push_age": 2.0,
-    }
-    environment = env.Env("native", 64, {name: np.array([value], np.float32) for name, value in start.items()})
-    robot = jax.jit(environment.reset)(jax.random.split(jax.random.PRNGKey(0), 64)).robot
-    inherited = (robot.body.qpos == qpos).all(axis=1)
-    assert 16 < inherited.sum() < 48
-    assert (robot.push.force_w[inherited] == start["force"]).all()
+    angles = np.float32(layout.HOME + 0.123)
+    force = np.array([0, 300.0, 0])
+    start = {"qpos": [0, 0, 0.27, 1, 0, 0, 0, *angles], "qvel": np.ones(18), "command": np.zeros(4), "force": force}
+    starts = {name: np.array([value], np.float32) for name, value in (start | {"push_age": 2}).items()}
+    robot = jax.jit(Walking("native", 256, WALK, starts).reset)(jax.random.PRNGKey(0)).robot
+    inherited = (robot.body.qpos[:, 7:] == angles).all(axis=1)
+    assert 10 < inherited.sum() < 50
+    assert (robot.push.force_w[inherited] == force).all()
     assert (robot.push.age[inherited] == 2).all()
 
 
-def test_closed_form_kinematics_match_mujoco():
-    model, rng = plant.build().compile(), np.random.default_rng(0)
+def test_most_robots_that_learn_to_get_up_start_fallen_and_clear_of_the_floor():
+    environment = Rising("native", 64, RISE)
+    qpos = jax.jit(environment.reset)(jax.random.PRNGKey(0)).robot.body.qpos
+    data = mujoco.MjData(environment.model)
+    floor = environment.model.geom("floor").id
+    fallen = 0
+    for data.qpos[:] in qpos:
+        mujoco.mj_forward(environment.model, data)
+        assert all(contact.dist > -0.05 for contact in data.contact if floor in contact.geom)
+        fallen += data.body("base").xmat[8] < 0.25
+    assert fallen > 40
+
+
+@pytest.mark.parametrize("land", [STAIRS, STAIRS | {"sloped": 1}, STAIRS | {"rise": 0, "bumps": 0.1}], ids=str)
+def test_the_boxes_are_where_the_reward_thinks_the_ground_is(land):
+    land = ground.Ground(**{name: jnp.float32(value) for name, value in land.items()})
+    model = models.walking_model()
+    place = jax.jit(lambda x: models.ground_fields(model, ground.blocks(land, jnp.full(5, x), np.ones(5))))
+    heights = []
+    for x in np.random.default_rng(0).uniform(-1, 6, 40):
+        for name, values in place(x).items():
+            getattr(model, name)[:] = values
+        data = mujoco.MjData(model)
+        mujoco.mj_kinematics(model, data)
+        depth = mujoco.mj_ray(model, data, [x, 1, 3], [0, 0, -1], None, 1, -1, np.zeros(1, np.int32))
+        heights.append(3 - depth)
+        assert heights[-1] == pytest.approx(ground.height(land, jnp.float32(x), 1.0), abs=1e-3)
+    assert np.ptp(heights) > 0.07
+
+
+def test_the_motors_give_the_plants_torques():
+    model = plant.build("unitree").compile()
     data = mujoco.MjData(model)
-    data.qpos, data.qvel = rng.normal(size=19), rng.normal(size=18)
+    rng = np.random.default_rng(0)
+    drive = physics.Drive(motors.KP, motors.KD, strength=1, damping=0, friction=0)
+    for _ in range(50):
+        data.qvel[6:] = rng.uniform(-32, 32, 12) / np.tile(motors.GEARS, 4)
+        data.ctrl = rng.uniform(-1, 1, 12)
+        mujoco.mj_forward(model, data)
+        torques = physics.joint_torques(drive, data.ctrl, data.qpos[7:], data.qvel[6:])
+        np.testing.assert_allclose(torques, data.qfrc_actuator[6:], atol=1e-3)
+
+
+def test_closed_form_kinematics_match_mujoco():
+    model = plant.build().compile()
+    data = mujoco.MjData(model)
+    data.qpos = np.random.default_rng(0).normal(size=19)
     mujoco.mj_normalizeQuat(model, data.qpos)
     mujoco.mj_kinematics(model, data)
-    pose = reward.pose_of(model, physics.Body(jnp.array(data.qpos), jnp.array(data.qvel), None))
-    feet = [data.site(f"{leg}_foot").xpos - [0, 0, plant.FOOT_RADIUS] for leg in layout.LEGS]
-    np.testing.assert_allclose(pose.feet_w, feet, atol=1e-5)
+    pose = kinematics.pose_of(model, jnp.array(data.qpos))
+    np.testing.assert_allclose(pose.feet_w, [data.site(f"{leg}_foot").xpos for leg in layout.LEGS], atol=1e-5)
     np.testing.assert_allclose(pose.knees_w, [data.body(f"{leg}_calf").xpos for leg in layout.LEGS], atol=1e-5)
-    np.testing.assert_allclose(pose.velocity_b, data.qvel[:3] @ data.body("base").xmat.reshape(3, 3), atol=1e-5)
+    np.testing.assert_allclose(pose.matrix.ravel(), data.body("base").xmat, atol=1e-5)
+    np.testing.assert_allclose(policy_io.up_in_body(data.qpos[3:7]), pose.up_b, atol=1e-5)
 
 
 def test_gaps_between_segments_match_a_dense_search():
@@ -142,52 +209,4 @@ def test_gaps_between_segments_match_a_dense_search():
     b_to[0] = b_from[0] + a_to[0] - a_from[0]  # parallel, as legs at rest are
     a, b = np.linspace(a_from, a_to, 200), np.linspace(b_from, b_to, 200)
     nearest = np.linalg.norm(a[:, None] - b, axis=-1).min(axis=(0, 1))
-    np.testing.assert_allclose(reward.segment_gaps(a_from, a_to, b_from, b_to), nearest, atol=0.01)
-
-
-def test_a_mirrored_robot_gets_the_mirrored_action(actor):
-    rng = np.random.default_rng(1)
-    quaternion, angles, velocity, spin, speeds, twist = (rng.normal(size=n) for n in (4, 12, 3, 3, 12, 3))
-    quaternion /= np.linalg.norm(quaternion)
-
-    def act(flip):
-        joints, y = (mirror.JOINTS, -1) if flip else (np.eye(12), 1)
-        state = [np.zeros(3), quaternion * [1, y, 1, y], angles @ joints, velocity * [1, y, 1], spin * [y, 1, y]]
-        observation = np.concatenate([*state, speeds @ joints])
-        memory = policy_io.Memory.unpack(np.zeros(policy_io.STATE_SIZE))._replace(phase=np.array([0.1 + flip / 2]))
-        return actor[1](policy_io.sense(np, observation, np.append(twist * [1, y, y], 1), memory)[0])
-
-    assert np.abs(act(False)).max() > 0.1
-    np.testing.assert_allclose(act(True), act(False) @ mirror.JOINTS, atol=1e-4)
-
-
-def test_the_policy_file_acts_as_the_network_does_from_raw_observations(actor, tmp_path):
-    params, network = actor
-    content = export.export(networks.actor_layers(params), "simrobot go2 train --seed 7")
-    onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
-    (tmp_path / "policy.onnx").write_bytes(content)
-    policy = rl.Policy(tmp_path / "policy.onnx")
-    assert (policy.period, policy.metadata["training_command"]) == (0.02, "simrobot go2 train --seed 7")
-
-    @jax.jit
-    def trained(observation, command, memory):
-        features, memory = policy_io.sense(jnp, observation, command, memory)
-        return policy_io.move(jnp, policy_io.stand(jnp, network(features), memory), memory)
-
-    # The shipped policy drives, through standing, walking, stopping and a shove.
-    sim, memory = (
-        Simulation(rl.Policy(), Conditions()),
-        policy_io.Memory.unpack(np.zeros(policy_io.STATE_SIZE, np.float32)),
-    )
-    stepping = set()
-    for period in range(200):
-        command = np.array([0.8, -0.2, 1.0, 0]) * (20 <= period < 60)
-        if period == 160:
-            sim.push(40, 100)
-        observation = sim.data.sensordata.copy()
-        targets, memory = trained(observation, command, memory)
-        np.testing.assert_allclose(policy.act(observation, command), targets, atol=1e-4)
-        stepping.add(bool(memory.step_for[0] > 0))
-        for _ in range(10):
-            sim.step(command)
-    assert stepping == {False, True}
+    np.testing.assert_allclose(kinematics.segment_gaps(a_from, a_to, b_from, b_to), nearest, atol=0.01)

@@ -1,20 +1,6 @@
 """`simrobot go2`, and where each of its subcommands is."""
 
-import pkgutil
-
-import click
-
 from simrobot.commands import LazyGroup
-
-
-def _passing(name: str) -> click.Command:
-    main = click.argument("argv", nargs=-1, type=click.UNPROCESSED)(
-        lambda argv: pkgutil.resolve_name(f"simrobot_go2.cli.train:{name}")(list(argv))
-    )
-    return click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})(main)
-
-
-train, demos, clone = map(_passing, ("train", "demos", "clone"))
 
 go2 = LazyGroup(
     "Benchmark, film and train the Go2's controllers.",
@@ -26,8 +12,8 @@ go2 = LazyGroup(
         "policy": ("Describe and check someone else's network", "simrobot_go2.cli.policy:policy"),
         "video": ("Film a scripted run", "simrobot_go2.cli.video:video"),
         "compare": ("Replay a real Go2's log on the plant", "simrobot_go2.cli.compare:compare"),
-        "train": ("Train a policy with PPO", "simrobot_go2.cli.main:train"),
-        "demos": ("Record the MPC, for cloning and training", "simrobot_go2.cli.main:demos"),
-        "clone": ("Clone the MPC into a network", "simrobot_go2.cli.main:clone"),
+        "train": ("Train a policy with PPO", "simrobot_go2.cli.train:train"),
+        "demos": ("Record the MPC, for cloning and training", "simrobot_go2.cli.train:demos"),
+        "clone": ("Clone the MPC into a network", "simrobot_go2.cli.train:clone"),
     },
 )

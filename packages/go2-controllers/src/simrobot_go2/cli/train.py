@@ -2,108 +2,117 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import importlib
 import shlex
 import warnings
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import click
+from click.core import ParameterSource
+
+from simrobot.commands import FILE, FOLDER
 from simrobot.errors import SimRobotError
-from simrobot_go2.arguments import within
-from simrobot_go2.train.recipe import CRITIC_ITERATIONS, RECIPES, UPDATES, Recipe
+from simrobot.files import check_new, write_new
+from simrobot_go2.cli.options import Number
+from simrobot_go2.train.recipe import BATCHES, CRITIC_ITERATIONS, TRIALS, UPDATES, Recipe, read_recipe
 
-_EPISODES, _DEMOS = 64, "go2-demos.npz"
+_EPISODES = 64
+_DEMOS = "go2-demos.npz"
+_MANY = click.IntRange(1, 10_000)
+
+_seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="For all that is random.")
 
 
-def train(argv: list[str]) -> None:
-    parser = _parser("train", "Train a policy with PPO. The same command again resumes it.", "DIR", "go2-run")
-    _add_recipe_flags(parser)
-    parser.add_argument("--steps", type=within(int, 1, 10**12), help=f"policy steps in all ({_defaults('steps')})")
-    parser.add_argument("--minutes", type=within(float, 0.01, 10**5), help="end after this long, if that is sooner")
-    parser.add_argument("--checkpoints", type=within(int, 1, 1000), default=10, metavar="N", help="(default 10)")
-    weights = parser.add_mutually_exclusive_group()
-    weights.add_argument(
-        "--start", choices=("clone", "scratch"), default="clone", help="clone the MPC first, or not (default clone)"
-    )
-    weights.add_argument("--init", type=Path, metavar="DIR", help="start from a clone's or a run's weights")
-    starts = parser.add_mutually_exclusive_group()
-    starts.add_argument("--demos", type=Path, metavar="FILE", help="the MPC's lessons and handover states")
-    starts.add_argument(
-        "--episodes",
-        type=within(int, 1, 10_000),
-        default=_EPISODES,
-        metavar="N",
-        help=f"or record them in N episodes first (default {_EPISODES})",
-    )
-    args = parser.parse_args(argv)
-    recipe = _read_recipe(args)
+def _recipe_options(command: Any) -> Any:
+    envs = ", ".join(f"{batch.envs} on {name}" for name, batch in BATCHES.items())
+    for option in (
+        click.option("--trials", type=_MANY, default=TRIALS, help="Trials of each kind that score a checkpoint."),
+        click.option("--envs", type=click.IntRange(1, 2**18), show_default=envs, help="Robots at once."),
+        click.option("--backend", type=click.Choice(list(BATCHES)), show_default="mjx on a GPU", help="The physics."),
+        click.option("--recipe", default="full", help="full, quick, or a YAML file of changes to one of them."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.option("--out", type=FOLDER, default="go2-run", help="The run's folder.")
+@_seed
+@_recipe_options
+@click.option("--steps", type=click.IntRange(1, 10**12), help="Policy steps of walking, in place of the recipe's.")
+@click.option("--minutes", type=Number(0.01, 10**5), help="End after this long, if that is sooner.")
+@click.option("--checkpoints", type=click.IntRange(1, 1000), default=10, help="How often to score and save.")
+@click.option("--start", type=click.Choice(["scratch", "clone"]), help="Random weights (the default), or a clone's.")
+@click.option("--init", type=FOLDER, help="Or start from the weights in a clone's or a run's folder.")
+@click.option("--demos", type=FILE, help="The MPC's lessons and handover states.")
+@click.option("--episodes", type=_MANY, help=f"Or record this many episodes of them first ({_EPISODES} for a clone).")
+def train(
+    out: Path,
+    seed: int,
+    minutes: float | None,
+    checkpoints: int,
+    start: str | None,
+    init: Path | None,
+    demos: Path | None,
+    episodes: int | None,
+    **sizes: Any,
+) -> None:
+    """Train a policy with PPO. The same command again resumes it."""
+    if start and init:
+        raise click.UsageError("Give --start or --init, not both.")
+    if demos and episodes:
+        raise click.UsageError("Give --demos or --episodes, not both.")
+    if start == "clone" and not demos:
+        episodes = episodes or _EPISODES
+    recipe = _read_recipe(**sizes)
     from simrobot_go2.train import folder, run
 
-    names = ("seed", "minutes", "checkpoints", "start", "init", "demos", "episodes")
-    flags = {name: getattr(args, name) for name in names}
-    record = run.train(run.Run(args.out, recipe, _command(parser, argv, args, recipe), **flags))
-    print(f"{args.out / folder.POLICY} is from {run.describe(record.best)}.")
-
-
-def demos(argv: list[str]) -> None:
-    parser = _parser("demos", "Record the MPC: lessons to clone, and states that it hands over.", "FILE", _DEMOS)
-    parser.add_argument(
-        "--episodes", type=within(int, 1, 10_000), default=_EPISODES, metavar="N", help=f"(default {_EPISODES})"
+    command = _command(recipe)
+    record = run.train(
+        run.Run(out, recipe, command, seed, minutes, checkpoints, start or "scratch", init, demos, episodes)
     )
-    args = parser.parse_args(argv)
-    from simrobot.files import check_new, write_new
+    click.echo(f"{out / folder.POLICY} is from {run.describe(record.best)}.")
+
+
+@click.command()
+@click.option("--out", type=FILE, default=_DEMOS, help="The file to write.")
+@_seed
+@click.option("--episodes", type=_MANY, default=_EPISODES, help="Each is one lesson and three handovers.")
+def demos(out: Path, seed: int, episodes: int) -> None:
+    """Record the MPC: lessons to clone, and states that it hands over."""
     from simrobot_go2.train.demos import load, record
 
-    check_new(args.out)
-    write_new(args.out, record(args.episodes, args.seed))
-    recorded = load(args.out)
-    print(f"{args.out} has {len(recorded.lessons['command'])} lessons and {len(recorded.starts['command'])} states.")
+    check_new(out.absolute())
+    write_new(out, record(episodes, seed))
+    recorded = load(out)
+    click.echo(f"{out} has {len(recorded.lessons['command'])} lessons and {len(recorded.starts['command'])} states.")
 
 
-def clone(argv: list[str]) -> None:
-    parser = _parser("clone", "Copy the MPC's gait into a network, for `train --init`.", "DIR", "go2-clone")
-    parser.add_argument("--demos", type=Path, default=Path(_DEMOS), metavar="FILE", help=f"(default {_DEMOS})")
-    _add_recipe_flags(parser)
-    for flag, default, purpose in (
-        ("--updates", UPDATES, "gradient steps on the actor"),
-        ("--critic-iterations", CRITIC_ITERATIONS, "rollouts of the clone that the critic learns from"),
-    ):
-        parser.add_argument(
-            flag, type=within(int, 1, 10**7), default=default, metavar="N", help=f"{purpose} (default {default})"
-        )
-    args = parser.parse_args(argv)
-    recipe = _read_recipe(args)
+@click.command()
+@click.option("--out", type=FOLDER, default="go2-clone", help="The folder to write.")
+@_seed
+@click.option("--demos", type=FILE, default=_DEMOS, help="What `simrobot go2 demos` recorded.")
+@_recipe_options
+@click.option("--updates", type=click.IntRange(1, 10**7), default=UPDATES, help="Gradient steps on the actor.")
+@click.option(
+    "--critic-iterations",
+    type=click.IntRange(1, 10**7),
+    default=CRITIC_ITERATIONS,
+    help="Rollouts of the clone that the critic learns from.",
+)
+def clone(out: Path, seed: int, demos: Path, updates: int, critic_iterations: int, **sizes: Any) -> None:
+    """Copy the MPC's gait into a network, for `train --init`."""
+    recipe = _read_recipe(**sizes)
     from simrobot_go2.train import folder, run
-    from simrobot_go2.train.clone import clone
 
-    command = _command(parser, argv, args, recipe)
-    record = clone(args.demos, args.out, recipe, args.seed, args.updates, args.critic_iterations, command)
-    print(f"{args.out / folder.POLICY} is the clone: {run.describe(record.best)}.")
+    record = run.make_clone(run.Run(out, recipe, _command(recipe), seed, demos=demos), updates, critic_iterations)
+    click.echo(f"{out / folder.POLICY} is the clone: {run.describe(record.best)}.")
 
 
-def _parser(name: str, description: str, out_kind: str, out: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"simrobot go2 {name}", description=description)
-    parser.add_argument("--out", type=Path, default=Path(out), metavar=out_kind, help=f"(default {out})")
-    parser.add_argument("--seed", type=within(int, 0, 2**31 - 1), default=0, help="for all that is random (default 0)")
-    return parser
-
-
-def _add_recipe_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--backend", choices=RECIPES, help="the physics (default: mjx on a GPU, native on a CPU)")
-    for flag, most, purpose in (
-        ("envs", 2**18, "robots at once"),
-        ("trials", 10_000, "pushes of each kind that score a checkpoint"),
-    ):
-        parser.add_argument(f"--{flag}", type=within(int, 1, most), metavar="N", help=f"{purpose} ({_defaults(flag)})")
-
-
-def _defaults(field: str) -> str:
-    return "default: " + ", ".join(f"{getattr(recipe, field):,} on {name}" for name, recipe in RECIPES.items())
-
-
-def _read_recipe(args: argparse.Namespace) -> Recipe:
+def _read_recipe(recipe: str, backend: str | None, envs: int | None, trials: int, steps: int | None = None) -> Recipe:
+    """Import the extra [train], and give the recipe as the options change it."""
     # MJX's own use of NumPy, which a user can do nothing about.
     warnings.filterwarnings("ignore", category=FutureWarning, module="mujoco.mjx")
     try:
@@ -116,12 +125,21 @@ def _read_recipe(args: argparse.Namespace) -> Recipe:
 
     from simrobot_go2.train.learner import devices_for
 
-    recipe = RECIPES[args.backend or ("native" if jax.default_backend() == "cpu" else "mjx")]
-    recipe = replace(recipe, **{k: v for k in ("envs", "trials", "steps") if (v := getattr(args, k, None))})
-    devices_for(recipe)  # refuses a bad --envs before any long work
-    return recipe
+    named = read_recipe(recipe, backend or ("native" if jax.default_backend() == "cpu" else "mjx"))
+    batch = named.batch.model_copy(update={"envs": envs or named.batch.envs})
+    devices_for(batch)  # refuses a bad --envs before any long work
+    walk = named.walk.model_copy(update={"steps": steps or named.walk.steps})
+    rise = named.rise.model_copy(update={"steps": min(named.rise.steps, steps or named.rise.steps)})
+    return Recipe(batch=batch, rise=rise, walk=walk, trials=trials)
 
 
-def _command(parser: argparse.ArgumentParser, argv: list[str], args: argparse.Namespace, recipe: Recipe) -> str:
-    """The command as typed, and the back end if the machine chose it."""
-    return shlex.join([*parser.prog.split(), *argv, *([] if args.backend else ["--backend", recipe.backend])])
+def _command(recipe: Recipe) -> str:
+    """The command with the options that were typed, and the back end even if the machine chose it."""
+    context = click.get_current_context()
+    words = ["simrobot", "go2", str(context.command.name)]
+    for option in context.command.params:
+        if option.name == "backend":
+            words += ["--backend", recipe.batch.backend]
+        elif option.name and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+            words += [option.opts[0], str(context.params[option.name])]
+    return shlex.join(words)

@@ -4,42 +4,48 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-import joblib
 import numpy as np
-from tqdm import tqdm
+from scipy.spatial.transform import Rotation
 
 from simrobot.adapter import Vector
 from simrobot.errors import SimRobotError
-from simrobot.protocol.wire import Message, Version1
+from simrobot.protocol.wire import Message
 from simrobot_go2 import layout
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers.mpc.controller import Mpc
 from simrobot_go2.controllers.mpc.tuning import Tuning
 from simrobot_go2.simulation import PULSE, Simulation, to_steps
 from simrobot_go2.train import archive, policy_io
+from simrobot_go2.workers import Workers
 
 _LESSON = 150  # periods
 _HANDOVERS = 3  # for each lesson
 _JOSTLE = 0.08  # rad of noise on the servo targets, so that a lesson also shows the way back to the gait
-_IN_STEP = policy_io.GAIT_PERIOD / 2
 
 _SHAPES = {
-    "lessons": {"observation": (_LESSON, 41), "command": (_LESSON, 4), "phase": (_LESSON,), "targets": (_LESSON, 12)},
+    "lessons": {
+        "observation": (_LESSON, layout.OBSERVATION_SIZE),
+        "command": (_LESSON, 4),
+        "phase": (_LESSON,),
+        "targets": (_LESSON, 12),
+    },
     "starts": {"qpos": (19,), "qvel": (18,), "command": (4,), "force": (3,), "push_age": ()},
 }
 
 
 class _Header(Message):
-    format_version: Version1 = 1
+    """Version 2 added the accelerometer to the observation."""
+
+    format_version: Literal[1, 2] = 2
     command: str
 
 
 @dataclass(frozen=True)
 class Demos:
     """`lessons` have a row for each episode, with the MPC's gait `phase` (NaN while it stands) and its mean `targets`
-    over each period. `starts` are as `env.Env` takes them. `command` made the file.
+    over each period. `starts` are as `Walking` takes them. `command` made the file.
     """
 
     command: str
@@ -49,9 +55,9 @@ class Demos:
 
 def record(episodes: int, seed: int) -> bytes:
     """The content of a demonstrations file."""
-    jobs = (joblib.delayed(_episode)(np.random.default_rng([seed, number])) for number in range(episodes))
-    results = joblib.Parallel(min(joblib.cpu_count(), episodes), return_as="generator")(jobs)
-    lessons, starts = zip(*tqdm(results, desc="mpc", total=episodes, unit="episode", leave=False), strict=True)
+    dice = [np.random.default_rng([seed, number]) for number in range(episodes)]
+    with Workers() as workers:
+        lessons, starts = zip(*workers.map(_episode, dice, "mpc", "episode"), strict=True)
     arrays = {
         f"{kind}.{name}": np.array([row[name] for rows in parts for row in rows], np.float32).reshape(-1, *shape)
         for kind, parts in (("lessons", lessons), ("starts", starts))
@@ -61,7 +67,11 @@ def record(episodes: int, seed: int) -> bytes:
 
 
 def load(path: Path) -> Demos:
+    """Read a file of either version. Raises `SimRobotError` if it is not one."""
     header, arrays = archive.unpack(path, _Header, "simrobot go2 demos")
+    observations = arrays.get("lessons.observation", np.empty(0))
+    if header.format_version == 1 and observations.shape[1:] == (_LESSON, layout.ACCELERATION.start):
+        arrays["lessons.observation"] = _with_accelerometer(observations)
     tables = {}
     for kind, shapes in _SHAPES.items():
         table = tables[kind] = {name: arrays.get(f"{kind}.{name}", np.empty(0)) for name in shapes}
@@ -71,12 +81,23 @@ def load(path: Path) -> Demos:
     return Demos(header.command, **tables)
 
 
+def _with_accelerometer(observations: np.ndarray) -> np.ndarray:
+    """Version 1's lessons, with what the accelerometer would have read, from the changes in the base's velocity."""
+    felt_w = np.gradient(observations[..., layout.VELOCITY], policy_io.PERIOD, axis=1)
+    felt_w[..., 2] += policy_io.GRAVITY
+    attitudes = Rotation.from_quat(observations[..., layout.QUATERNION].reshape(-1, 4).astype(float), scalar_first=True)
+    felt_b = attitudes.apply(felt_w.reshape(-1, 3), inverse=True).reshape(felt_w.shape)
+    return np.concatenate([observations, felt_b], axis=-1, dtype=np.float32)
+
+
 class _Teacher:
     """The MPC at the policy's cadence, with noise on what it does but not on what it is seen to ask for."""
 
-    def __init__(self) -> None:
-        self.mpc = Mpc(replace(Tuning(), step_time=_IN_STEP, shortest_step=_IN_STEP))
-        self.period, self.reset = self.mpc.period, self.mpc.reset
+    def __init__(self, command: Vector) -> None:
+        step_time = 0.5 / policy_io.strides_a_second(command).item()
+        self.mpc = Mpc(replace(Tuning(), step_time=step_time, shortest_step=step_time))
+        self.period = self.mpc.period
+        self.reset = self.mpc.reset
         self.jostle = np.zeros(12)
         self.asked: list[Vector] = []
 
@@ -91,15 +112,18 @@ def _episode(rng: np.random.Generator) -> tuple[list[dict[str, Any]], list[dict[
 
 def _lesson(rng: np.random.Generator) -> list[dict[str, Any]]:
     """One episode, or none if the MPC falls."""
-    teacher = _Teacher()
-    sim, command, jostle = Simulation(teacher, Conditions()), _draw_command(rng, 1.0), _JOSTLE * rng.uniform()
+    command = _draw_command(rng, 1.0)
+    jostle = _JOSTLE * rng.uniform()
+    teacher = _Teacher(command)
+    sim = Simulation(teacher, Conditions())
     rows = []
     for _ in range(_LESSON):
         observation = sim.data.sensordata.copy()
-        teacher.asked, teacher.jostle = [], rng.normal(0, jostle, 12)
+        teacher.asked = []
+        teacher.jostle = rng.normal(0, jostle, 12)
         _advance(sim, command, 1)
         gait = teacher.mpc.gait
-        phase = np.nan if gait.pair is None else (gait.pair + gait.progress) / 2
+        phase = np.nan if gait.pair is None else (gait.pair + min(gait.progress, 1)) / 2
         rows.append((observation, command, phase, np.mean(teacher.asked, axis=0)))
         if sim.fallen:
             return []
@@ -108,14 +132,16 @@ def _lesson(rng: np.random.Generator) -> list[dict[str, Any]]:
 
 def _handover(rng: np.random.Generator) -> list[dict[str, Any]]:
     """The stock MPC's states just before a push and in its first 60 ms."""
-    sim, command = Simulation(Mpc(), Conditions()), _draw_command(rng, 1.5)
+    sim = Simulation(Mpc(), Conditions())
+    command = _draw_command(rng, 1.5)
     _advance(sim, command, int(rng.integers(35, 65)))
     starts = []
     for age in range(-2, 4):
         if age == 0:
             sim.push(rng.uniform(10, 90), rng.uniform(0, 360))
         state = sim.data.sensordata.copy()
-        force, push_age = sim.data.body("base").xfrc_applied[:3].copy(), age if age >= 0 else PULSE / policy_io.PERIOD
+        force = sim.data.body("base").xfrc_applied[:3].copy()
+        push_age = age if age >= 0 else PULSE / policy_io.PERIOD
         row = (state[layout.QPOS], state[layout.QVEL], command, force, push_age)
         starts.append(dict(zip(_SHAPES["starts"], row, strict=True)))
         _advance(sim, command, 1)
@@ -128,5 +154,4 @@ def _draw_command(rng: np.random.Generator, top_speed: float) -> Vector:
 
 
 def _advance(sim: Simulation, command: Vector, periods: int) -> None:
-    for _ in range(periods * to_steps(policy_io.PERIOD)):
-        sim.step(command)
+    sim.step(command, periods * to_steps(policy_io.PERIOD))

@@ -2,38 +2,48 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import filelock
 import jax
 import numpy as np
-from matplotlib.figure import Figure
 from pydantic import JsonValue
 
 from simrobot.errors import SimRobotError
-from simrobot.protocol.wire import Message, Version1
-from simrobot_go2.train import archive, export, networks, selection
+from simrobot.files import write_over
+from simrobot.protocol.wire import Message
+from simrobot_go2.train import archive, curves
+from simrobot_go2.train.networks import Weights
 
 CHECKPOINT, POLICY = "checkpoint.npz", "policy.onnx"
 _LOCK = ".lock"
 
 
 class Record(Message):
-    """A checkpoint's header. `settings` must be the same to resume; `curves` has a row for each scored checkpoint."""
+    """A checkpoint's header.
 
-    format_version: Version1 = 1
+    Attributes:
+        format_version: A run of version 1 cannot be resumed, but `migration.py` carries its actor over.
+        settings: What must be the same to resume.
+        hidden: The sizes of the walking actor's hidden layers.
+        command: The commands that led here.
+        steps: Of the walking stage.
+        seconds: That the whole run has taken.
+        curves: A row for each scored checkpoint.
+        rise_curves: Rows from the stage that learned to get up.
+    """
+
+    format_version: Literal[1, 2] = 2
     settings: dict[str, JsonValue]
     hidden: list[int]
     command: str
     steps: int = 0
     seconds: float = 0
     curves: list[dict[str, float]] = []
+    rise_curves: list[dict[str, float]] = []
 
     @property
     def best(self) -> dict[str, float]:
@@ -44,30 +54,37 @@ class Record(Message):
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Make the folder if need be, and keep other runs out of it. One that holds anything but a run is refused."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / CHECKPOINT).exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise SimRobotError(f"{folder} holds other files and no run to resume; choose a new --out.")
+    lock = filelock.FileLock(folder / _LOCK, blocking=False)
     try:
-        with filelock.FileLock(folder / _LOCK, blocking=False):
-            yield
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / CHECKPOINT).exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise SimRobotError(f"{folder} holds other files and no run to resume; choose a new --out.")
+        lock.acquire()
     except filelock.Timeout:
         raise SimRobotError(f"Another run is using {folder}; wait for it or choose a new --out.") from None
+    except OSError as error:
+        raise SimRobotError(f"Cannot write {folder}: {error.strerror}. Choose a new --out.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
-def save(folder: Path, record: Record, tree: Any) -> None:
-    leaves = {jax.tree_util.keystr(path): np.asarray(leaf) for path, leaf in jax.tree.leaves_with_path(tree)}
-    _replace(folder / CHECKPOINT, archive.pack(record, leaves))
+def save(folder: Path, record: Record, rising: Weights | None = None, walking: Any = None) -> None:
+    """Write the checkpoint. `rising` is the actor that gets up, and `walking` the other stage's `Progress`."""
+    leaves = jax.tree.leaves_with_path({"rising": rising, "walking": walking})
+    write_over(folder / CHECKPOINT, archive.pack(record, {_name(path): np.asarray(leaf) for path, leaf in leaves}))
 
 
 def load(folder: Path) -> tuple[Record, dict[str, np.ndarray]]:
     return archive.unpack(folder / CHECKPOINT, Record, "simrobot go2 train` or `simrobot go2 clone")
 
 
-def restore(template: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Any:
-    """Fill a tree like `template` from a checkpoint's arrays."""
+def restore(template: Any, arrays: Mapping[str, np.ndarray], prefix: str) -> Any:
+    """Fill a tree like `template` from the checkpoint's arrays whose names start with `prefix`."""
 
     def fill(path: Any, like: Any) -> np.ndarray:
-        name = prefix + jax.tree_util.keystr(path)
+        name = f"{prefix}.{_name(path)}"
         if name not in arrays or (arrays[name].shape, arrays[name].dtype) != (like.shape, like.dtype):
             raise SimRobotError(f"The checkpoint has no {name} of shape {like.shape}; start a new run.")
         return arrays[name]
@@ -75,54 +92,25 @@ def restore(template: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -
     return jax.tree.map_with_path(fill, template)
 
 
-def review(folder: Path, record: Record, progress: Any, figures: Mapping[str, float], trials: int) -> Record:
-    """Score the present actor on the plant, keep it if it is the best yet, and write the checkpoint and the curves."""
-    policy = export.export(jax.device_get(networks.actor_layers(progress.params)), record.command)
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, POLICY).write_bytes(policy)
-        scores = selection.score(Path(scratch, POLICY), trials)
-    row = {"steps": float(record.steps), "minutes": record.seconds / 60, **figures, **scores}
-    record = record.model_copy(update={"curves": [*record.curves, row]})
+def hidden_sizes(arrays: Mapping[str, np.ndarray], prefix: str) -> list[int]:
+    """The hidden layers of the network that is saved under `prefix`. Empty if there is none."""
+    sizes: list[int] = []
+    while (bias := arrays.get(f"{prefix}.{len(sizes)}.bias")) is not None:
+        sizes.append(2 * bias.size)
+    return sizes[:-1]
+
+
+def keep(folder: Path, record: Record, policy: bytes, rising: Weights | None, walking: Any) -> None:
+    """Write a scored checkpoint, which is the last row of the record's curves, and its policy if it is the best."""
     # The policy goes first: a kill in between then costs some steps, where the other order could lose the best policy.
-    if record.best is row:
-        _replace(folder / POLICY, policy)
-    save(folder, record, progress)
-    _replace(folder / "curves.csv", _table(record.curves))
-    _replace(folder / "curves.png", _plot(record))
-    return record
+    if record.best is record.curves[-1]:
+        write_over(folder / POLICY, policy)
+    save(folder, record, rising, walking)
+    if record.rise_curves:
+        write_over(folder / "rise-curves.csv", curves.table(record.rise_curves))
+    write_over(folder / "curves.png", curves.plot(record.curves, record.rise_curves, record.best["steps"]))
+    write_over(folder / "curves.csv", curves.table(record.curves))
 
 
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".partial-{path.name}")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
-def _table(rows: list[dict[str, float]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, rows[0])
-    writer.writeheader()
-    writer.writerows({name: f"{value:.10g}" for name, value in row.items()} for row in rows)
-    return text.getvalue().encode()
-
-
-def _plot(record: Record) -> bytes:
-    panels = {
-        "Pushes recovered on the plant": selection.RECOVERIES,
-        "Score on the plant (dotted: the policy kept)": ("score", "tracking_error"),
-        "Training reward per step": ("reward",),
-        "Curriculum's hardest push (N·s)": ("push_level",),
-    }
-    figure = Figure(figsize=(11, 7), layout="constrained")
-    millions = [row["steps"] / 1e6 for row in record.curves]
-    for axes, (title, names) in zip(figure.subplots(2, 2, sharex=True).flat, panels.items(), strict=True):
-        for name in names:
-            axes.plot(millions, [row[name] for row in record.curves], marker=".", label=name.replace("_", " "))
-        axes.axvline(record.best["steps"] / 1e6, color="grey", linestyle=":")
-        axes.set_title(title)
-        if len(names) > 1:
-            axes.legend(fontsize="small")
-    figure.supxlabel("Million policy steps")
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=90)
-    return image.getvalue()
+def _name(path: Any) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator=".")

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-
-Layout = Mapping[str, tuple[float, np.ndarray]]
-"""A network's inputs in order: for each, its normalising factor and its mirror."""
 
 VECTOR = np.diag([1.0, -1, 1])
 AXIAL = -VECTOR
@@ -26,16 +23,51 @@ def odd(size: int) -> np.ndarray:
     return -np.eye(size)
 
 
-def hidden(size: int) -> np.ndarray:
-    """A hidden layer's two halves change places."""
-    return np.roll(np.eye(size), size // 2, axis=0)
+class Halves(NamedTuple):
+    """A vector in two parts: what a reflection leaves as it is, and what it negates."""
+
+    even: Any
+    odd: Any
 
 
-def of(layout: Layout) -> np.ndarray:
-    return np.asarray(block_diag(*(matrix for _, matrix in layout.values())))
+class Layout:
+    """Named quantities that are joined into one vector for a network.
+
+    Args:
+        parts: For each name, the factor that brings it to about 1, and its mirror. The factors are fixed, since
+            running statistics would not be symmetric.
+
+    Attributes:
+        basis: Two matrices whose orthonormal columns span the vector's even and odd halves.
+    """
+
+    def __init__(self, parts: Mapping[str, tuple[float, np.ndarray]]) -> None:
+        self.parts = parts
+        self.mirror: np.ndarray = block_diag(*(matrix for _, matrix in parts.values()))
+        self.size = len(self.mirror)
+        self.factors = np.concatenate([np.full(len(matrix), factor) for factor, matrix in parts.values()])
+        self.basis = Halves(_kept_by(self.mirror), _kept_by(-self.mirror))
+
+    def slice(self, name: str) -> slice:
+        """Where a quantity lies in the vector."""
+        sizes = [len(matrix) for _, matrix in self.parts.values()]
+        place = list(self.parts).index(name)
+        return slice(sum(sizes[:place]), sum(sizes[: place + 1]))
+
+    def join(self, xp: Any, values: Mapping[str, Any]) -> Any:
+        """The normalised vector. `xp` is the array library."""
+        return xp.concatenate([values[name] for name in self.parts]) * self.factors
+
+    def split(self, vector: Any) -> Halves:
+        return Halves(vector @ self.basis.even, vector @ self.basis.odd)
+
+    def merge(self, halves: Halves) -> Any:
+        return halves.even @ self.basis.even.T + halves.odd @ self.basis.odd.T
 
 
-def normalise(xp: Any, layout: Layout, values: Mapping[str, Any]) -> Any:
-    """Join the values into one input vector. The factors are fixed, since running statistics would not be symmetric."""
-    factors = np.concatenate([np.full(len(matrix), factor) for factor, matrix in layout.values()])
-    return xp.concatenate([values[name] for name in layout]) * factors
+def _kept_by(mirror: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of the vectors that the mirror does not change: each axis added to its image."""
+    sums = np.eye(len(mirror)) + mirror
+    is_first_of_pair = np.abs(mirror).argmax(axis=0) >= np.arange(len(mirror))
+    columns = sums[:, is_first_of_pair & sums.any(axis=0)]
+    return np.asarray(columns / np.linalg.norm(columns, axis=0))

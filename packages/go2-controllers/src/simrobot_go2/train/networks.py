@@ -1,81 +1,52 @@
-"""Brax's actor and critic, kept exactly symmetric: a mirrored robot gets the mirrored action and the same value.
+"""Networks that are exactly symmetric: a mirrored robot gets the mirrored action and the same value.
 
-That halves what there is to learn, and rules out a limp.
+A hidden layer has two groups of units, which change places in the mirror. Their sum is even and their difference odd,
+so a layer needs only one matrix from even to even and one from odd to odd. That halves both the arithmetic and what
+there is to learn, and rules out a limp.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import jax
-import numpy as np
-from brax.training.acme.running_statistics import init_state
-from brax.training.agents.ppo.losses import PPONetworkParams
-from brax.training.agents.ppo.networks import PPONetworks, make_ppo_networks
+import jax.numpy as jnp
 
-from simrobot_go2.train import env, mirror, policy_io
+from simrobot_go2.train.mirror import Halves
 
-_ACTOR_INPUT = mirror.of(policy_io.FEATURES)
-_CRITIC_INPUT = mirror.of({**policy_io.FEATURES, **{f"true {name}": entry for name, entry in env.PRIVILEGED.items()}})
+Weights = list[dict[str, Any]]
+"""For each layer: the matrices `even` and `odd`, and the even half's `bias`."""
 
-
-def make_networks(hidden: Sequence[int], noise: float = 0.6) -> PPONetworks:
-    """`hidden` gives both networks' layer sizes, each even. `noise` is the actor's first standard deviation."""
-    return make_ppo_networks(
-        {"actor": (len(_ACTOR_INPUT),), "critic": (len(_CRITIC_INPUT),)},
-        len(mirror.JOINTS),
-        policy_hidden_layer_sizes=hidden,
-        value_hidden_layer_sizes=hidden,
-        activation=jax.nn.elu,
-        policy_obs_key="actor",
-        value_obs_key="critic",
-        distribution_type="normal",
-        noise_std_type="log",
-        init_noise_std=noise,
-        mean_kernel_init_fn=jax.nn.initializers.normal,
-    )
+_ROOT_HALF = 0.5**0.5
+_OUTPUT_GAIN = 0.05  # so that a new actor holds its pose
 
 
-def no_statistics() -> Any:
-    """Brax looks up running statistics for each input even when, as here, nothing uses them."""
-    return init_state({"actor": np.zeros(1), "critic": np.zeros(1)})
+def first_weights(key: jax.Array, inputs: Halves, hidden: Sequence[int], outputs: Halves) -> Weights:
+    """Random weights. `inputs` and `outputs` are the sizes of the halves, and each of `hidden` is even."""
+    sizes = [inputs, *(Halves(size // 2, size // 2) for size in hidden), outputs]
+    layers = []
+    for layer_key, (before, after) in zip(jax.random.split(key, len(hidden) + 1), pairwise(sizes), strict=True):
+        gain = _OUTPUT_GAIN if after is outputs else 1.0
+        layer = {"bias": jnp.zeros(after.even)}
+        for half, half_key, rows, columns in zip(
+            Halves._fields, jax.random.split(layer_key), before, after, strict=True
+        ):
+            layer[half] = jax.random.normal(half_key, (rows, columns)) * gain / rows**0.5
+        layers.append(layer)
+    return layers
 
 
-def first_params(networks: PPONetworks, key: jax.Array) -> PPONetworkParams:
-    actor_key, critic_key = jax.random.split(key)
-    params = PPONetworkParams(networks.policy_network.init(actor_key), networks.value_network.init(critic_key))
-    return symmetrise(params)
+def forward(weights: Weights, inputs: Halves, elu: Callable[[Any], Any] = jax.nn.elu) -> Halves:
+    """The network's output. The export passes an `elu` that works on the nodes of a graph."""
+    for layer in weights[:-1]:
+        even, odd = _linear(layer, inputs)
+        left = elu(even + odd)
+        right = elu(even - odd)
+        inputs = Halves((left + right) * _ROOT_HALF, (left - right) * _ROOT_HALF)
+    return _linear(weights[-1], inputs)
 
 
-def actor_layers(params: PPONetworkParams) -> list[tuple[jax.Array, jax.Array]]:
-    """Each layer's kernel and bias, from input to output."""
-    return [(layer["kernel"], layer["bias"]) for layer in _layers(params)[0]]
-
-
-def symmetrise(params: PPONetworkParams) -> PPONetworkParams:
-    """Average weights, or their gradients, with their mirror images. Adam then keeps the weights symmetric."""
-    params = jax.tree.map(lambda leaf: leaf, params)  # a copy to write in
-    ends = ((_ACTOR_INPUT, mirror.JOINTS), (_CRITIC_INPUT, mirror.even(1)))
-    for layers, (first, last) in zip(_layers(params), ends, strict=True):
-        mirrors = [first, *(mirror.hidden(len(layer["bias"])) for layer in layers[:-1]), last]
-        for layer, (inputs, outputs) in zip(layers, pairwise(mirrors), strict=True):
-            layer["kernel"] = (layer["kernel"] + _reflect(_reflect(layer["kernel"], outputs).T, inputs).T) / 2
-            layer["bias"] = (layer["bias"] + _reflect(layer["bias"], outputs)) / 2
-    noise = params.policy["params"]["std_logparam"]
-    noise["log_value"] = (noise["log_value"] + _reflect(noise["log_value"], np.abs(mirror.JOINTS))) / 2
-    return params
-
-
-def _layers(params: PPONetworkParams) -> tuple[list[Any], list[Any]]:
-    actor, critic = params.policy["params"], params.value["params"]
-    return (
-        [*(layer for _, layer in sorted(actor["MLP_0"].items())), actor["Dense_0"]],
-        [layer for _, layer in sorted(critic.items())],
-    )
-
-
-def _reflect(array: jax.Array, matrix: np.ndarray) -> jax.Array:
-    """`array @ matrix`, but exact on a GPU too."""
-    return array[..., np.abs(matrix).argmax(axis=0)] * matrix.sum(axis=0)
+def _linear(layer: dict[str, Any], inputs: Halves) -> Halves:
+    return Halves(inputs.even @ layer["even"] + layer["bias"], inputs.odd @ layer["odd"])

@@ -1,92 +1,127 @@
-"""The training model, and the two back ends that step a batch of it. Both are pure functions with one signature."""
+"""The two back ends that step a batch of robots through one period. Both are pure functions of one signature."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
-from mujoco import mjx
 from mujoco.batch import Batch
 
-from simrobot_go2 import plant
+from simrobot_go2 import motors
+from simrobot_go2.train.kinematics import rotation_matrix
 from simrobot_go2.train.policy_io import PERIOD
 
-SUBSTEPS = 4
 BASE = 1  # body id
+
+_GEARS = np.tile(motors.GEARS, 4).astype(np.float32)
+_SLIDING_SPEED = 1.5  # rad/s at which a joint's friction is whole. A sharper onset would make the steps unstable.
 
 
 class Body(NamedTuple):
-    """All that a physics step depends on, in MuJoCo's order and frames."""
+    """A robot's state, in MuJoCo's order and frames. `sensordata` is the normal force on each foot, in N."""
 
     qpos: jax.Array
     qvel: jax.Array
     qacc_warmstart: jax.Array
+    sensordata: jax.Array
 
 
-Physics = Callable[[dict[str, jax.Array], Body, jax.Array, jax.Array], Body]
-"""(model fields by name, body, servo targets, world-frame force on the base in N) to the body one period later.
+class Drive(NamedTuple):
+    """One robot's motors. `strength` is a factor on their peak torque; the rest are as in `motors.py`."""
 
-Every array has the robots on its first axis.
+    kp: jax.Array
+    kd: jax.Array
+    strength: jax.Array
+    damping: jax.Array
+    friction: jax.Array
+
+
+Physics = Callable[[Mapping[str, jax.Array], Drive, Body, jax.Array, jax.Array], Body]
+"""(model fields by name, motors, body, servo targets, world-frame force on the base in N) to the body after each step.
+
+Every array has the robots on its first axis, and the result has the period's steps on its second.
 """
 
 
-def training_model() -> mujoco.MjModel:
-    """The plant, made cheap: only the feet touch the floor, 5 ms steps, and friction that a short solve converges on.
+def substeps(model: mujoco.MjModel) -> int:
+    return round(PERIOD / float(model.opt.timestep))
 
-    A fall ends an episode before the trunk could land, and the reward keeps the knees up and the legs apart.
+
+def joint_torques(drive: Drive, targets: Any, angles: Any, speeds: Any) -> Any:
+    """What the plant's drivers, torque-speed curve and gears put on the joints, in N·m.
+
+    Applying this from outside costs a fraction of what MuJoCo's actuators and its friction constraints do.
     """
-    spec = plant.build()
-    for sensor in list(spec.sensors):
-        spec.delete(sensor)
-    for geom in list(spec.geoms):
-        if geom.name.endswith("_foot"):
-            geom.conaffinity, geom.condim = 0, 3
-        elif geom.name != "floor":
-            spec.delete(geom)
-    option = spec.option
-    option.timestep, option.impratio = PERIOD / SUBSTEPS, 1
-    option.iterations, option.ls_iterations, option.tolerance = 4, 8, 1e-3
-    return spec.compile()
+    asked = drive.kp * (targets - angles) - drive.kd * speeds
+    motor_speeds = speeds * _GEARS
+    fading = motors.TOP_SPEED - motors.CORNER_SPEED
+    most = ((motors.TOP_SPEED - motor_speeds) / fading).clip(-1, 1)
+    least = ((-motors.TOP_SPEED - motor_speeds) / fading).clip(-1, 1)
+    peak = motors.PEAK_TORQUE * _GEARS * drive.strength
+    losses = drive.damping * speeds + drive.friction * (speeds / _SLIDING_SPEED).clip(-1, 1)
+    return asked.clip(least * peak, most * peak) - losses
 
 
 def native(model: mujoco.MjModel, robots: int) -> Physics:
     """MuJoCo's C engine on every core, called from inside JAX."""
     batch = Batch(model, robots)
+    live = Body(*(batch.bind(name) for name in Body._fields))
+    steps = substeps(model)
 
-    def on_host(fields: dict[str, Any], body: Body, targets: Any, force: Any) -> Body:
+    def on_host(*arguments: Any) -> Body:
+        fields, drive, body, targets, force = jax.tree.map(np.asarray, arguments)
         for name, values in fields.items():
             batch.expand(name)[:] = values
-        batch.qpos, batch.qvel, batch.qacc_warmstart = body
-        batch.ctrl = targets
+        batch.qpos = body.qpos
+        batch.qvel = body.qvel
+        batch.qacc_warmstart = body.qacc_warmstart
         batch.xfrc_applied[:, BASE, :3] = force
-        batch.step(nstep=SUBSTEPS)
-        return Body(*(batch.bind(name).astype(np.float32) for name in Body._fields))
+        trace = Body(*(np.empty((robots, steps, part.shape[1]), np.float32) for part in live))
+        for step in range(steps):
+            batch.qfrc_applied[:, 6:] = joint_torques(drive, targets, body.qpos[:, 7:], body.qvel[:, 6:])
+            batch.step()
+            for kept, part in zip(trace, live, strict=True):
+                kept[:, step] = part
+            body = Body(*(kept[:, step] for kept in trace))
+        return trace
 
-    def step(fields: dict[str, jax.Array], body: Body, targets: jax.Array, force: jax.Array) -> Body:
-        return Body(*jax.pure_callback(on_host, body, fields, body, targets, force))
+    def advance(*arguments: Any) -> Body:
+        shapes = Body(*(jax.ShapeDtypeStruct((robots, steps, part.shape[1]), np.float32) for part in live))
+        return Body(*jax.pure_callback(on_host, shapes, *arguments))
 
-    return step
+    return advance
 
 
 def accelerated(model: mujoco.MjModel, robots: int) -> Physics:
     """MJX, on whichever device holds the arrays."""
-    nominal, blank = mjx.put_model(model, impl="jax"), mjx.make_data(model, impl="jax")
+    from mujoco import mjx
 
-    def step(fields: dict[str, jax.Array], body: Body, targets: jax.Array, force: jax.Array) -> Body:
-        varied = nominal.tree_replace(fields)
-        loaded = blank.replace(ctrl=targets, xfrc_applied=jnp.asarray(blank.xfrc_applied).at[BASE, :3].set(force))
+    nominal = mjx.put_model(model, impl="jax")
+    blank = mjx.make_data(model, impl="jax")
 
-        def substep(_: int, body: Body) -> Body:
-            data = mjx.step(varied, loaded.replace(**body._asdict()))
-            return Body(data.qpos, data.qvel, data.qacc_warmstart)
+    def advance(
+        fields: Mapping[str, jax.Array], drive: Drive, body: Body, targets: jax.Array, force: jax.Array
+    ) -> Body:
+        varied = nominal.tree_replace(dict(fields))
+        pushed = blank.replace(xfrc_applied=jnp.asarray(blank.xfrc_applied).at[BASE, :3].set(force))
+        if "geom_pos" in fields:
+            # MJX places the world's own geoms once, in `make_data`. Its kinematics overwrites the others.
+            turns = jax.vmap(rotation_matrix)(fields["geom_quat"])
+            pushed = pushed.replace(geom_xpos=fields["geom_pos"], geom_xmat=turns)
 
-        return Body(*jax.lax.fori_loop(0, SUBSTEPS, substep, body))
+        def step(body: Body, _: None) -> tuple[Body, Body]:
+            torques = joint_torques(drive, targets, body.qpos[7:], body.qvel[6:])
+            data = mjx.step(varied, pushed.replace(qfrc_applied=jnp.pad(torques, (6, 0)), **body._asdict()))
+            body = Body(*(getattr(data, name) for name in Body._fields))
+            return body, body
 
-    batched: Physics = jax.vmap(step)
+        return jax.lax.scan(step, body, length=substeps(model))[1]
+
+    batched: Physics = jax.vmap(advance)
     return batched
 
 

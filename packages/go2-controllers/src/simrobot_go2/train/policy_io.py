@@ -1,4 +1,4 @@
-"""All of the learned controller except its network: what it sees, what it remembers and how it moves the servos.
+"""All of the walking controller except its network: what it sees, what it remembers and how it moves the servos.
 
 Each function takes its array library as `xp`. Training passes `jax.numpy`, and the export passes an ONNX graph
 builder, so the policy file holds the very arithmetic that was trained. Every array is one-dimensional.
@@ -10,119 +10,215 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simrobot_go2.layout import ANGLES, HOME, QUATERNION, SPEEDS, SPIN, VELOCITY
+from simrobot_go2 import layout
+from simrobot_go2.plant import FOOT_RADIUS
 from simrobot_go2.train import mirror
+from simrobot_go2.train.mirror import Layout
 
 PERIOD = 0.02  # s between actions
-GAIT_PERIOD = 0.36  # s
-ACTION_SCALE, ACTION_LIMIT = 0.4, 3.5  # rad for an action of 1, and the largest action
-STEP_ON = 0.7  # s for which the legs go on stepping after the last reason to
-STATE_SIZE = 17
+GAINS = (35.0, 0.8)  # N·m/rad and N·m·s/rad
+GRAVITY = 9.81  # m/s²
+STANCE = np.array([0.04, 0.8, -1.55, -0.04, 0.8, -1.55] * 2)  # rad: the targets for an action of zero
+ACTION_SCALE = 0.3  # rad for an action of 1
+STEP_ON = 0.5  # s for which the legs go on stepping after the last reason to
 
-_DRIFT_TIME, _DRIFT_LIMIT = 0.4, 0.3  # s; m/s or rad/s, so that a shove does not wind the drift up
-_EASE = 0.8  # of the last action, each period
-_STILL_COMMAND, _SHOVED_SPEED, _TIPPED = 0.02, 0.35, 0.25  # m/s or rad/s; m/s; the sine of the tilt
+# The targets stay within 0.1 rad of the joints' ranges.
+_LOWEST = (np.array([-1.04, -1.2, -2.8] * 2 + [-1.04, -0.6, -2.8] * 2) - STANCE) / ACTION_SCALE
+_HIGHEST = (np.array([1.04, 3.0, -0.74] * 4) - STANCE) / ACTION_SCALE
+_STILL_COMMAND = 0.02  # m/s or rad/s
+_SHOVED_SPEED = 0.35  # m/s
+_SLOWEST_GAIT = 2.1  # strides a second, at rest
+_GAIT_RISE = 0.11  # more strides a second, for each (m/s)² of the command
+_FULL_LOAD = 40.0  # N on a foot, past which the policy is told no more
+_ACCELEROMETER_RANGE = 100.0  # m/s²
+_DRIFT_LIMIT = 0.6  # m/s or rad/s, so that a shove does not wind the drift up
+_LINK = 0.213  # m, of a thigh and of a calf
+_FEET_X, _FEET_Y = (np.array(layout.SIDES) * [0.1934, 0.142]).T  # m, with the legs straight down
+_FAST, _SLOW, _SLOWEST = 0.4, 0.08, 0.03  # the share of each moving average that a period renews
 
-FEATURES = {
-    "clock": (1.0, mirror.odd(2)),
-    "stepping": (1.0, mirror.even(1)),
-    "command": (0.8, mirror.TWIST),
-    "drift": (8.0, mirror.TWIST),
-    "up": (3.0, mirror.VECTOR),
-    "velocity": (0.8, mirror.VECTOR),
-    "spin": (0.4, mirror.AXIAL),
-    "angles": (2.5, mirror.JOINTS),
-    "speeds": (0.15, mirror.JOINTS),
-    "action": (0.7, mirror.JOINTS),
-}
-"""The actor's inputs in order, each with the factor that normalises it and the way that it reflects."""
+
+class Senses(NamedTuple):
+    """What a real Go2 measures, and so all that the policy reads."""
+
+    quaternion: Any
+    angles: Any  # rad
+    spin_b: Any  # rad/s
+    speeds: Any  # rad/s
+    foot_forces: Any  # N
+    acceleration_b: Any  # m/s², as an accelerometer reads it
+
+
+SENSED = Senses(layout.QUATERNION, layout.ANGLES, layout.SPIN, layout.SPEEDS, layout.FOOT_FORCES, layout.ACCELERATION)
+"""Where each is in the Go2's observation."""
+
+ESTIMATES = Layout(
+    {
+        "velocity": (1.0, mirror.VECTOR),
+        "height": (12.0, mirror.even(1)),
+        "clearance": (10.0, mirror.LEGS),
+        "near step": (6.0, mirror.LEGS),
+        "far step": (6.0, mirror.LEGS),
+        "roughness": (8.0, mirror.even(1)),
+    }
+)
+"""What the actor is taught to guess beside its action. It sees its last guess, which makes that its memory."""
+
+OUTPUTS = Layout({"action": (1.0, mirror.JOINTS), "estimate": (1.0, ESTIMATES.mirror)})
+
+_RECENT = Layout(
+    {
+        "servo error": (4.0, mirror.JOINTS),
+        "spin": (0.6, mirror.AXIAL),
+        "acceleration": (0.06, mirror.VECTOR),
+        "loads": (1.0, mirror.LEGS),
+        "odometry": (1.2, mirror.TWIST),
+    }
+)
+_LONGER = Layout(
+    {
+        "servo error": (6.0, mirror.JOINTS),
+        "angles": (3.0, mirror.JOINTS),
+        "up": (4.0, mirror.VECTOR),
+        "acceleration": (0.2, mirror.VECTOR),
+        "odometry": (3.0, mirror.TWIST),
+    }
+)
+
+FEATURES = Layout(
+    {
+        "clock": (1.4, mirror.odd(2)),
+        "stepping": (1.0, mirror.even(1)),
+        "command": (1.2, mirror.TWIST),
+        "up": (4.0, mirror.VECTOR),
+        "spin": (0.5, mirror.AXIAL),
+        "acceleration": (0.03, mirror.VECTOR),
+        "angles": (2.5, mirror.JOINTS),
+        "speeds": (0.12, mirror.JOINTS),
+        "loads": (1.0, mirror.LEGS),
+        "action": (0.5, mirror.JOINTS),
+        "estimate": (0.8, ESTIMATES.mirror),
+        "recent": (1.0, _RECENT.mirror),
+        "longer": (1.0, _LONGER.mirror),
+        "drift": (10.0, mirror.TWIST),
+    }
+)
+"""The actor's input."""
 
 
 class Memory(NamedTuple):
-    """The policy file's `state`, in order. All zeros is a robot at rest."""
+    """What the controller keeps from one period to the next. All zeros is a robot at rest.
+
+    Attributes:
+        phase: Of the gait, from 0 to 1. FL and RR swing from 0, FR and RL from 0.5.
+        step_for: Seconds of stepping left. At zero the clock stops.
+        action: The last action.
+        estimate: The actor's last guess of `ESTIMATES`.
+        recent: A moving average of the senses over about 50 ms.
+        longer: One over about 250 ms.
+        drift: The legs' measure of the error in x.vel, y.vel and theta.vel over about 0.7 s, to cancel a steady one.
+    """
 
     phase: Any
-    """Of the gait, from 0 to 1. FL and RR swing from 0, FR and RL from 0.5."""
     step_for: Any
-    """Seconds of stepping left. At zero the clock stops and the robot stands."""
-    drift: Any
-    """The low-passed error in x.vel, y.vel and theta.vel, which lets the policy cancel a steady offset."""
     action: Any
-    """The last action."""
-
-    @classmethod
-    def unpack(cls, state: Any) -> Memory:
-        return cls(state[0:1], state[1:2], state[2:5], state[5:STATE_SIZE])
-
-
-def _rotation_form() -> np.ndarray:
-    """The (16, 9) matrix that takes the products of a unit quaternion's parts to its rotation matrix, row by row."""
-    eye = np.eye(3)
-    form = np.zeros((4, 4, 3, 3))
-    form[0, 0] = eye
-    for i in range(3):
-        form[0, i + 1] = 2 * np.cross(eye, eye[i])
-        for j in range(3):
-            form[i + 1, j + 1] = 2 * np.outer(eye[i], eye[j]) - eye[i, j] * eye
-    return form.reshape(16, 9)
+    estimate: Any
+    recent: Any
+    longer: Any
+    drift: Any
 
 
-def rotation(quaternion: Any) -> Any:
-    """The body-to-world matrix, row by row: shape (9,). Its last row is the world's up in the body frame."""
-    return (quaternion[np.repeat(range(4), 4)] * quaternion[np.tile(range(4), 4)]) @ _rotation_form()
+MEMORY_SIZES = Memory(1, 1, len(STANCE), ESTIMATES.size, _RECENT.size, _LONGER.size, 3)
 
 
-def to_body(matrix: Any, vector_w: Any) -> Any:
-    return (matrix * vector_w[np.repeat(range(3), 3)]) @ np.tile(np.eye(3), (3, 1))
-
-
-def sense(xp: Any, observation: Any, command: Any, memory: Memory) -> tuple[Any, Memory]:
-    """Advance the memory by one period, and give the actor's normalised input."""
-    matrix = rotation(observation[QUATERNION])
-    up_b, velocity_b, spin_b = matrix[6:9], to_body(matrix, observation[VELOCITY]), observation[SPIN]
-    twist = command[0:3]
-
-    must_step = (
-        (command[3:4] > 0.5)
-        | (_squared(twist, 3) > _STILL_COMMAND**2)
-        | (_squared(velocity_b[0:2], 2) > _SHOVED_SPEED**2)
-        | (_squared(up_b[0:2], 2) > _TIPPED**2)
-    )
-    step_for = xp.where(must_step, STEP_ON, xp.clip(memory.step_for - PERIOD, 0.0, STEP_ON))
+def sense(xp: Any, senses: Senses, command: Any, memory: Memory) -> tuple[Any, Memory]:
+    """Advance the memory by one period, and give the actor's input. `command` is x.vel, y.vel, theta.vel and trot."""
+    shoved = squared(memory.estimate[ESTIMATES.slice("velocity")][0:2], 2) > _SHOVED_SPEED**2
+    step_for = xp.where(asks_for_steps(command) | shoved, STEP_ON, xp.clip(memory.step_for - PERIOD, 0.0, STEP_ON))
     stepping = xp.where(step_for > PERIOD / 2, 1.0, 0.0)
-    phase = (memory.phase + PERIOD / GAIT_PERIOD) * stepping
+    phase = (memory.phase + strides_a_second(command) * PERIOD) * stepping
     phase = phase - xp.floor(phase)
-    error = xp.clip(xp.concatenate([velocity_b[0:2], spin_b[2:3]]) - twist, -_DRIFT_LIMIT, _DRIFT_LIMIT)
-    drift = memory.drift + (error - memory.drift) * (PERIOD / _DRIFT_TIME)
 
-    features = {
+    up_b = up_in_body(senses.quaternion)
+    angles = senses.angles - STANCE
+    loads = xp.clip(senses.foot_forces * (1 / _FULL_LOAD), 0.0, 1.0)
+    odometry = odometry_error(xp, senses, loads, command)
+    values = {
         "clock": xp.sin(phase * (2 * np.pi) + np.array([0, np.pi / 2])) * stepping,
         "stepping": stepping,
-        "command": twist,
-        "drift": drift,
+        "command": command[0:3],
         "up": up_b - np.array([0, 0, 1]),
-        "velocity": velocity_b,
-        "spin": spin_b,
-        "angles": observation[ANGLES] - HOME,
-        "speeds": observation[SPEEDS],
+        "spin": senses.spin_b,
+        "acceleration": xp.clip(senses.acceleration_b - up_b * GRAVITY, -_ACCELEROMETER_RANGE, _ACCELEROMETER_RANGE),
+        "angles": angles,
+        "speeds": senses.speeds,
+        "loads": loads - 0.5,
+        "odometry": odometry,
+        "servo error": memory.action * ACTION_SCALE - angles,
         "action": memory.action,
+        "estimate": memory.estimate,
     }
-    return mirror.normalise(xp, FEATURES, features), Memory(phase, step_for, drift, memory.action)
+    recent = memory.recent + (_RECENT.join(xp, values) - memory.recent) * _FAST
+    longer = memory.longer + (_LONGER.join(xp, values) - memory.longer) * _SLOW
+    drift = memory.drift + (xp.clip(odometry, -_DRIFT_LIMIT, _DRIFT_LIMIT) - memory.drift) * _SLOWEST
+    features = FEATURES.join(xp, values | {"recent": recent, "longer": longer, "drift": drift})
+    return features, memory._replace(phase=phase, step_for=step_for, recent=recent, longer=longer, drift=drift)
 
 
-def move(xp: Any, action: Any, memory: Memory) -> tuple[Any, Memory]:
-    """Turn the actor's output into servo targets in rad, and remember it."""
-    action = xp.clip(action, -ACTION_LIMIT, ACTION_LIMIT)
-    return action * ACTION_SCALE + HOME, memory._replace(action=action)
+def odometry_error(xp: Any, senses: Senses, loads: Any, command: Any) -> Any:
+    """The error in x.vel, y.vel and theta.vel, if the loaded feet do not slide and the hips are nearly straight.
 
-
-def stand(xp: Any, action: Any, memory: Memory) -> Any:
-    """While the clock is stopped, ease into the home pose whatever the actor says. Only the policy file does this.
-
-    Under training's action noise, stepping pays better than standing, so an actor may learn to lurch and restart it.
+    Each foot counts by its load, from 0 to 1, and two of them give the whole error. Without this the actor guesses
+    its speed from its command, and never sees that it is slow.
     """
-    return xp.where(memory.step_for > PERIOD / 2, action, memory.action * _EASE)
+    thigh = senses.angles[np.arange(1, 12, 3)]
+    calf = thigh + senses.angles[np.arange(2, 12, 3)]
+    hip_rate, thigh_rate, knee_rate = (senses.speeds[np.arange(part, 12, 3)] for part in range(3))
+    roll_rate, pitch_rate, turn_rate = (senses.spin_b[axis : axis + 1] for axis in range(3))
+    # From the knee and from the hip down to the ground, which the foot's ball rolls on.
+    below_knee = xp.sin(calf + np.pi / 2) * _LINK + FOOT_RADIUS
+    below_hip = xp.sin(thigh + np.pi / 2) * _LINK + below_knee
+    ahead = (xp.sin(thigh) + xp.sin(calf)) * -_LINK + _FEET_X
+    forward = below_hip * (thigh_rate + pitch_rate) + below_knee * knee_rate + turn_rate * _FEET_Y
+    left = below_hip * (hip_rate + roll_rate) * -1.0 - turn_rate * ahead
+    errors = [
+        ((speed - command[axis : axis + 1]) * loads) @ np.full((4, 1), 0.5)
+        for axis, speed in enumerate((forward, left))
+    ]
+    return xp.concatenate([*errors, turn_rate - command[2:3]])
 
 
-def _squared(vector: Any, size: int) -> Any:
+def move(xp: Any, output: Any, memory: Memory) -> tuple[Any, Memory]:
+    """Turn the actor's output into servo targets in rad, and remember it."""
+    action = limit(xp, output[OUTPUTS.slice("action")])
+    estimate = xp.clip(output[OUTPUTS.slice("estimate")], -10.0, 10.0)
+    return to_targets(action), memory._replace(action=action, estimate=estimate)
+
+
+def limit(xp: Any, action: Any) -> Any:
+    return xp.clip(action, _LOWEST, _HIGHEST)
+
+
+def to_targets(action: Any) -> Any:
+    return action * ACTION_SCALE + STANCE
+
+
+def asks_for_steps(command: Any) -> Any:
+    return (command[3:4] > 0.5) | (squared(command[0:3], 3) > _STILL_COMMAND**2)
+
+
+def strides_a_second(command: Any) -> Any:
+    return squared(command[0:2], 2) * _GAIT_RISE + _SLOWEST_GAIT
+
+
+def up_in_body(quaternion: Any) -> Any:
+    """The world's up in the body frame: the last row of the quaternion's rotation matrix. It knows no heading."""
+    w, x, y, z = range(4)
+    # (2 (x z - w y), 2 (y z + w x), 1 - 2 (x x + y y))
+    first = quaternion[np.array([x, y, x])] * quaternion[np.array([z, z, x])] * np.array([2, 2, -2])
+    second = quaternion[np.array([w, w, y])] * quaternion[np.array([y, x, y])] * np.array([-2, 2, -2])
+    return first + second + np.array([0, 0, 1])
+
+
+def squared(vector: Any, size: int) -> Any:
+    """The squared length, with shape (1,)."""
     return (vector * vector) @ np.ones((size, 1))

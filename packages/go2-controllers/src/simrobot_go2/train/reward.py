@@ -1,4 +1,4 @@
-"""What one control period is worth."""
+"""The terms of the walking reward. The recipe has a weight for each, which is negative for a cost."""
 
 from __future__ import annotations
 
@@ -6,130 +6,150 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import mujoco
 import numpy as np
 
-from simrobot_go2 import motors, plant
-from simrobot_go2.layout import HOME, LEGS
-from simrobot_go2.train import policy_io
+from simrobot_go2 import plant
+from simrobot_go2.layout import SIDES
+from simrobot_go2.train import ground, policy_io
+from simrobot_go2.train.ground import Ground
+from simrobot_go2.train.kinematics import Pose
 from simrobot_go2.train.physics import Body
 
-HEIGHT = 0.29  # m, of the trunk
-_LIFT, _SWING = 0.06, 0.44  # m, and the part of the gait period that a foot is in the air
-_OFFSETS = np.array([0, 0.5, 0.5, 0])
-_TOUCHING = 0.002  # m
-_NEAR, _THROUGH = 0.06, 0.012  # m between two legs' axes; in the plant they touch at about 0.026
-# Each shin (0 to 3) against the other legs' shins and thighs (4 to 7).
-_PAIRS = np.array([(shin, other) for shin in range(4) for other in range(shin + 1, 8) if other != shin + 4]).T
+HEIGHT = 0.31  # m, of the trunk over the ground under the feet
+LEFT = np.array([left for _, left in SIDES], np.float32)
+
+_LIFT = 0.085  # m
+_SWING_STARTS = np.array([0, 0.5, 0.5, 0])
+_TOUCHING = 2.0  # N
+_STANDING = 25.0  # N: the least that a foot should bear at rest
+_LOOK_AHEAD = (0.09, 0.22)  # m from a foot, the way that the robot is told to go
+_BELLY = np.array([-0.19, 0.0, 0.19])  # m along the trunk
+_BELLY_DEPTH = 0.057  # m below its origin
+_AFTER_PUSH = 0.2  # what is left of the weights of style while a push is being caught
 
 
-class Pose(NamedTuple):
-    """What the reward and the critic read from a body."""
+class Footing(NamedTuple):
+    """A robot against its ground, in m. Each array has a value for each leg, but `belly` for points along the trunk."""
 
-    matrix: jax.Array
-    velocity_b: jax.Array
-    feet_w: jax.Array  # (4, 3), the lowest point of each
-    knees_w: jax.Array  # (4, 3)
-    gaps: jax.Array  # m between the axes of links that could hit each other
-
-    @property
-    def up_b(self) -> jax.Array:
-        return self.matrix[6:]
+    height: jax.Array
+    clearance: jax.Array
+    near_step: jax.Array  # how much higher the ground is just ahead of the foot
+    far_step: jax.Array
+    knees: jax.Array
+    belly: jax.Array
 
 
-def pose_of(model: mujoco.MjModel, body: Body) -> Pose:
-    """Forward kinematics in closed form, so that neither back end has to compute more than the step."""
-    hips, thighs, calves = (
-        np.array([model.body(f"{leg}_{part}").pos for leg in LEGS]) for part in ("hip", "thigh", "calf")
-    )
-    roll, thigh, calf = body.qpos[7:].reshape(4, 3).T
-    matrix = policy_io.rotation(body.qpos[3:7])
+class Moment(NamedTuple):
+    """One period, as the reward sees it. `memory` is what the actor had when it chose `action`."""
 
-    def pitched(angle: jax.Array, link: np.ndarray) -> jax.Array:
-        cos, sin = jnp.cos(angle), jnp.sin(angle)
-        x, z = link[..., 0], link[..., 2]
-        return jnp.stack([cos * x + sin * z, jnp.zeros(4), cos * z - sin * x], axis=1)
-
-    def to_world(points: jax.Array) -> jax.Array:
-        x, y, z = points.T
-        cos, sin = jnp.cos(roll), jnp.sin(roll)
-        points_b = hips + jnp.stack([x, cos * y - sin * z, sin * y + cos * z], axis=1)
-        return body.qpos[:3] + (matrix.reshape(3, 3) * points_b[:, None]).sum(axis=2)
-
-    knees = thighs + pitched(thigh, calves)
-    feet = knees + pitched(thigh + calf, np.array(plant.FOOT_OFFSET))
-    thighs_w, knees_w, feet_w = map(to_world, (thighs, knees, feet))
-    tops, bottoms = jnp.concatenate([knees_w, thighs_w])[_PAIRS], jnp.concatenate([feet_w, knees_w])[_PAIRS]
-    gaps = segment_gaps(tops[0], bottoms[0], tops[1], bottoms[1])
-    return Pose(
-        matrix, policy_io.to_body(matrix, body.qvel[:3]), feet_w - np.array([0, 0, plant.FOOT_RADIUS]), knees_w, gaps
-    )
+    body: Body
+    pose: Pose
+    footing: Footing
+    leg_gap: jax.Array  # m
+    slide: jax.Array  # m/s, of each foot that was on the ground throughout
+    torques: jax.Array  # N·m
+    command: jax.Array
+    error: jax.Array  # in x.vel, y.vel and theta.vel
+    drift: jax.Array  # that error over about 0.4 s
+    memory: policy_io.Memory
+    action: jax.Array  # before it is limited
+    rough: jax.Array
+    calm: jax.Array  # no push is being caught
+    idle: jax.Array  # it has had no reason to step for a while
 
 
-def segment_gaps(a_from: jax.Array, a_to: jax.Array, b_from: jax.Array, b_to: jax.Array) -> jax.Array:
-    """The least distance between each segment a and its segment b. Each argument has shape (n, 3)."""
-    a, b, apart = a_to - a_from, b_to - b_from, a_from - b_from
-    aa, ab, bb, ar, br = ((u * v).sum(axis=1) for u, v in ((a, a), (a, b), (b, b), (a, apart), (b, apart)))
-    along_a = ((ab * br - bb * ar) / jnp.maximum(aa * bb - ab * ab, 1e-9)).clip(0, 1)
-    along_b = ((ab * along_a + br) / bb).clip(0, 1)
-    along_a = ((ab * along_b - ar) / aa).clip(0, 1)
-    return jnp.linalg.norm(apart + along_a[:, None] * a - along_b[:, None] * b, axis=1)
-
-
-def has_fallen(body: Body, pose: Pose) -> jax.Array:
-    """A little stricter than the benchmark. Legs that pass through each other count, as does a state not finite."""
-    upright = (body.qpos[2] > 0.18) & (pose.up_b[2] > 0.3)
-    return ~(upright & (pose.gaps.min() > _THROUGH) & (jnp.abs(body.qvel).max() < 100))
-
-
-def reward(
-    body: Body,
-    pose: Pose,
-    before: Pose,
-    command: jax.Array,
-    memory: policy_io.Memory,
-    action: jax.Array,
-    calm: jax.Array,
-) -> jax.Array:
-    """From 0 to about 7. `memory` is that from which `action` was chosen; `calm` is false just after a push."""
-    angles, speeds, spin_b, height = body.qpos[7:], body.qvel[6:], body.qvel[3:6], body.qpos[2]
-    miss, turn_miss = jnp.linalg.norm(pose.velocity_b[:2] - command[:2]), jnp.abs(spin_b[2] - command[2])
-    tracking = (
-        1.0 * jnp.exp(-miss / 2)  # still has a slope at the speeds that a push gives
-        + 1.0 * jnp.exp(-miss / 0.6)
-        + 0.5 * jnp.exp(-(miss**2) / 0.2)
-        + 0.9 * jnp.exp(-jnp.linalg.norm(memory.drift[:2]) / 0.1)
-        + 0.5 * jnp.exp(-(turn_miss**2) / 0.4)
-        + 0.3 * jnp.exp(-jnp.abs(memory.drift[2]) / 0.1)
+def footing_of(land: Ground, qpos: jax.Array, pose: Pose, command: jax.Array) -> Footing:
+    cos, sin = pose.facing
+    onward = (cos * command[0] - sin * command[1]) / (jnp.linalg.norm(command[:2]) + 0.05)
+    feet_x = pose.feet_w[:, 0]
+    under = ground.height(land, feet_x, LEFT)
+    near, far = (ground.height(land, feet_x + onward * distance, LEFT) for distance in _LOOK_AHEAD)
+    belly_w = qpos[:3] + _BELLY[:, None] * pose.matrix[:, 0] - _BELLY_DEPTH * pose.matrix[:, 2]
+    return Footing(
+        height=qpos[2] - under.mean(),
+        clearance=pose.feet_w[:, 2] - plant.FOOT_RADIUS - under,
+        near_step=near - under,
+        far_step=far - under,
+        knees=pose.knees_w[:, 2] - ground.height(land, pose.knees_w[:, 0], LEFT),
+        belly=belly_w[:, 2] - ground.height(land, belly_w[:, 0]),
     )
 
-    stepping = memory.step_for[0] > policy_io.PERIOD / 2
-    swing = ((memory.phase + _OFFSETS) % 1) / _SWING
-    wanted = _LIFT * jnp.sin(jnp.pi * swing) * (swing < 1) * stepping
-    clearance = jnp.maximum(pose.feet_w[:, 2], 0)
-    touching = clearance < _TOUCHING
-    gait = 0.8 * jnp.exp(-jnp.sum((clearance - wanted) ** 2) / 0.003) + 0.7 * jnp.mean(touching == (wanted < 0.01))
 
-    slide = jnp.linalg.norm((pose.feet_w - before.feet_w)[:, :2], axis=1) / policy_io.PERIOD
-    torque = motors.KP * (HOME + policy_io.ACTION_SCALE * action - angles)
-    style = (
-        8.0 * jnp.sum(pose.up_b[:2] ** 2)
-        + 100.0 * (height - HEIGHT) ** 2
-        + 0.8 * body.qvel[2] ** 2
-        + 0.04 * jnp.sum(spin_b[:2] ** 2)
-        + 0.3 * jnp.sum(slide * touching * (before.feet_w[:, 2] < _TOUCHING))
-        + 0.6 * jnp.sum(angles[::3] ** 2)
-        + 0.08 * jnp.sum((angles - HOME) ** 2)
-        + 0.0004 * jnp.sum(jnp.abs(torque * speeds))
-        + 0.025 * jnp.sum((action - memory.action) ** 2)
-        + ~stepping * (0.03 * jnp.sum(jnp.abs(speeds)) + 0.5 * jnp.sum((angles - HOME) ** 2))
-    )
+def slide_of(body: Body, pose: Pose, body_before: Body, pose_before: Pose) -> jax.Array:
+    planted = jnp.minimum(body.sensordata, body_before.sensordata) > _TOUCHING
+    return planted * jnp.linalg.norm((pose.feet_w - pose_before.feet_w)[:, :2], axis=1) / policy_io.PERIOD
 
-    # In the plant, knees hit the floor and legs hit each other. The training model has neither contact.
-    danger = (
-        15.0 * jnp.sum(jnp.maximum(0.04 - pose.knees_w[:, 2], 0))
-        + 40.0 * jnp.maximum(_NEAR - pose.gaps.min(), 0)
-        + 15.0 * jnp.maximum(0.23 - height, 0)
-    )
-    # Never below zero, or falling would be a way out.
-    return jnp.maximum(1.0 + tracking + jnp.where(calm, 1, 0.15) * (gait - style) - danger, 0)
+
+def has_fallen(now: Moment) -> jax.Array:
+    """A little stricter than the benchmarks. Legs that pass through each other count, as does a state not finite."""
+    upright = (now.footing.height > jnp.where(now.rough, 0.12, 0.185)) & (now.pose.up_b[2] > 0.3)
+    clear = (now.footing.belly.min() > -0.01) & (now.leg_gap > 0.01)
+    return ~(upright & clear & (jnp.abs(now.body.qvel).max() < 100))
+
+
+def terms(now: Moment) -> dict[str, jax.Array]:
+    """Each term before its weight."""
+    style = jnp.where(now.calm, 1, _AFTER_PUSH)
+    styled = {name: style * value for name, value in (_gait(now) | _posture(now)).items()}
+    return {"alive": jnp.ones(()), **_tracking(now), **styled, **_wear(now)}
+
+
+def _tracking(now: Moment) -> dict[str, jax.Array]:
+    miss = jnp.linalg.norm(now.error[:2])
+    speed = jnp.linalg.norm(now.command[:2])
+    return {
+        "speed_far": jnp.exp(-miss / 2.5),  # still has a slope at the speeds that a push gives
+        "speed_near": jnp.exp(-(miss**2) / (0.2 + 0.1 * speed)),
+        "speed_steady": jnp.exp(-jnp.linalg.norm(now.drift[:2]) / (0.1 + 0.05 * speed)),
+        "speed_drift": jnp.linalg.norm(now.drift[:2]) * (now.calm & ~now.rough),
+        "turn_near": jnp.exp(-(now.error[2] ** 2) / 0.4),
+        "turn_steady": jnp.exp(-jnp.abs(now.drift[2]) / 0.12),
+    }
+
+
+def _gait(now: Moment) -> dict[str, jax.Array]:
+    """Feet that follow the clock, and that clear the ground both under them and just ahead."""
+    stepping = (now.memory.step_for[0] > policy_io.PERIOD / 2) & ~now.idle
+    swing_share = 0.46 + 0.045 * jnp.linalg.norm(now.command[:2])
+    through = ((now.memory.phase + _SWING_STARTS) % 1) / swing_share
+    arc = jnp.sin(jnp.pi * through) * (through < 1) * stepping
+    wanted = arc * (_LIFT + jnp.maximum(now.footing.near_step, 0))
+    touching = now.body.sensordata > _TOUCHING
+    return {
+        "footfalls": jnp.mean(touching == (arc < 0.15)),
+        "low_swing": jnp.sum(jnp.maximum(wanted - jnp.maximum(now.footing.clearance, 0), 0)),
+        "slip": jnp.sum(now.slide),
+        "fidget": now.idle * jnp.sum(jnp.abs(now.body.qvel[6:])),
+        "idle_feet": now.idle * jnp.mean(jnp.maximum(1 - now.body.sensordata / _STANDING, 0)),
+        "idle_pose": (now.idle & ~now.rough) * jnp.sum(jnp.abs(now.body.qpos[7:] - policy_io.STANCE)),
+    }
+
+
+def _posture(now: Moment) -> dict[str, jax.Array]:
+    """On rough ground the trunk has to pitch and rise, so that costs less."""
+    off_stance = now.body.qpos[7:] - policy_io.STANCE
+    up_b = now.pose.up_b
+    relaxed = jnp.where(now.rough, 0.3, 1)
+    return {
+        "pitch": up_b[0] ** 2 * jnp.where(now.rough, 0.04, 1),
+        "roll": up_b[1] ** 2 * relaxed,
+        "height": (now.footing.height - HEIGHT) ** 2 * relaxed,
+        "bounce": now.body.qvel[2] ** 2 * relaxed,
+        "wobble": jnp.sum(now.body.qvel[3:5] ** 2) * relaxed,
+        "splay": jnp.sum(off_stance[::3] ** 2),
+        "pose": jnp.sum(off_stance**2) * relaxed,
+        "power": jnp.sum(jnp.abs(now.torques * now.body.qvel[6:])),
+        "torque": jnp.sum(now.torques**2),
+    }
+
+
+def _wear(now: Moment) -> dict[str, jax.Array]:
+    """What would harm a real robot. In the plant the belly and the legs collide; in the training model they do not."""
+    action = policy_io.limit(jnp, now.action)
+    return {
+        "chatter": jnp.sum((action - now.memory.action) ** 2) * jnp.where(now.calm, 1, 0.5),
+        "overreach": jnp.sum(jnp.abs(now.action - action)),
+        "low_knees": jnp.sum(jnp.maximum(0.04 - now.footing.knees, 0).clip(max=0.04)),
+        "low_belly": jnp.maximum(jnp.where(now.rough, 0.06, 0.15) - now.footing.belly.min(), 0),
+        "close_legs": jnp.maximum(0.06 - now.leg_gap, 0),
+    }

@@ -1,41 +1,75 @@
-"""Scores a policy file on the benchmark's plant. Training reward plays no part in which checkpoint is kept."""
+"""Scores a policy file on the benchmarks' plants. Training reward plays no part in which checkpoint is kept."""
 
 from __future__ import annotations
 
 import math
+import tempfile
+from collections.abc import Mapping
+from functools import partial
+from itertools import cycle
+from operator import call
 from pathlib import Path
 
 import numpy as np
 
 from simrobot_go2.conditions import Conditions
-from simrobot_go2.push.runner import run_trials
+from simrobot_go2.push import judge as push_judge
 from simrobot_go2.push.trials import random_trials
 from simrobot_go2.simulation import Setup
-from simrobot_go2.walking import measure_walk
+from simrobot_go2.terrain import judge as terrain_judge
+from simrobot_go2.terrain.trials import ON_ITS_BACK, Ground, draw_trials
+from simrobot_go2.walking import Twist, measure_walk
+from simrobot_go2.workers import Workers
 
 SEED = 1000  # reported figures use seed 0
 
-_PUSHES = {
-    "push_60": (60, Conditions()),
-    "push_90": (90, Conditions()),
-    "push_120": (120, Conditions()),
-    "soft_feet": (60, Conditions(soft_feet=True)),
-    "friction": (60, Conditions(friction=0.5)),
-    "payload": (60, Conditions(payload=3)),
-    "noise_delay": (60, Conditions(noise=True, delay=0.02)),
+_CONDITIONS = (Conditions(noise=True, delay=0.01), Conditions(plant="unitree", noise=True, delay=0.01))
+_IMPULSES = (60, 90, 120)  # N·s
+_GROUNDS: Mapping[str, tuple[Ground, float]] = {
+    "stairs_20": ("stairs", 0.2),
+    "stairs_25": ("stairs", 0.25),
+    "slope_25": ("slope", 25),
+    "rubble_10": ("rubble", 0.1),
+    "get_up": ("getup", ON_ITS_BACK),
 }
-_WALKS = ((0.5, 0, 0), (1.0, 0, 0), (1.5, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5))
+_WALKS = ((0.5, 0, 0), (1.0, 0, 0), (1.5, 0, 0), (2.5, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5))
 _FREE_ERROR = 0.03  # tracking better than this earns nothing more
-RECOVERIES = tuple(_PUSHES)
 
 
-def score(policy: Path, trials: int) -> dict[str, float]:
-    """The share recovered of `trials` pushes of each kind, the mean `tracking_error`, and the `score` made of both."""
-    figures = {}
-    for name, (impulse, conditions) in _PUSHES.items():
-        outcomes = run_trials(Setup("rl", policy, conditions), random_trials([impulse], trials, SEED), progress=False)
-        figures[name] = sum(outcome.passed for outcome in outcomes) / trials
-    walks = [measure_walk(Setup("rl", policy), twist, settle=1.5, duration=2.0) for twist in _WALKS]
-    errors = np.array([1.0 if math.isnan(walk.error) else min(walk.error, 1.0) for walk in walks])
-    total = np.mean(list(figures.values())) - (errors - _FREE_ERROR).clip(0).mean()
-    return figures | {"tracking_error": float(errors.mean()), "score": float(total)}
+def score(policy: bytes, trials: int) -> dict[str, float]:
+    """The share passed of `trials` of each kind, the mean error in tracking, and the `score` made of both.
+
+    The trials alternate between the two plants. All but the score are named `plant/...`.
+    """
+    with tempfile.TemporaryDirectory() as scratch, Workers(progress=False) as workers:
+        path = Path(scratch, "policy.onnx")
+        path.write_bytes(policy)
+        fitted, unitree = (Setup("rl", path, conditions) for conditions in _CONDITIONS)
+        # In pairs, since every other push is of a walking robot.
+        setups = cycle((fitted, unitree, unitree, fitted))
+        shares = {}
+        for impulse in _IMPULSES:
+            pushes = [partial(push_judge.run_trial, next(setups), t) for t in random_trials([impulse], trials, SEED)]
+            shares[f"push_{impulse}"] = np.mean([outcome.passed for outcome in workers.map(call, pushes)])
+        for name, ground in _GROUNDS.items():
+            tries = [partial(terrain_judge.run_trial, next(setups), t) for t in draw_trials(*ground, trials, SEED)]
+            shares[name] = np.mean([outcome.passed for outcome in workers.map(call, tries)])
+        errors = np.array(workers.map(call, [partial(_tracking_error, next(setups), twist) for twist in _WALKS]))
+    total = np.mean(list(shares.values())) - (errors - _FREE_ERROR).clip(0).mean()
+    figures = shares | {"tracking_error": errors.mean()}
+    return {"score": float(total), **{f"plant/{name}": float(value) for name, value in figures.items()}}
+
+
+def describe(row: Mapping[str, float]) -> str:
+    """What `score` found, in words."""
+    pushes = ", ".join(f"{row[f'plant/push_{impulse}']:.0%}" for impulse in _IMPULSES)
+    return (
+        f"score {row['score']:.3f}; recovers {pushes} at 60, 90, 120 N·s; crosses {row['plant/stairs_20']:.0%} of "
+        f"20 cm stairs and {row['plant/stairs_25']:.0%} of 25; gets up {row['plant/get_up']:.0%}; "
+        f"tracks within {row['plant/tracking_error']:.1%}"
+    )
+
+
+def _tracking_error(setup: Setup, twist: Twist) -> float:
+    error = measure_walk(setup, twist, settle=2.0, duration=2.0, seed=SEED).error
+    return 1.0 if math.isnan(error) else min(error, 1.0)
