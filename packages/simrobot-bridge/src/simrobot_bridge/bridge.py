@@ -50,6 +50,8 @@ class Bridge:
         self.token = token
         self.backend = backend
         self.input = PageInput()
+        self.file_fault: SimRobotError | None = None
+        """Why a task or scene file that was saved could not be loaded."""
         self._lockstep = lockstep
         self._seed = seed
         self.runtime = self._build(options)
@@ -74,6 +76,7 @@ class Bridge:
         old = self.runtime
         self.runtime = runtime
         self.options = options
+        self.file_fault = None
         old.close()
         del old
         gc.collect()  # MuJoCo's memory is invisible to the collector, which would let old models pile up

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from simrobot.errors import IncompatibleModelError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import mujoco
     import numpy as np
 
@@ -26,6 +28,8 @@ class Scene(ABC):
 
     cameras: Sequence[Camera] = ()
     """The cameras that `build` adds, which programs can then read like the robot's own."""
+    files: Sequence[Path] = ()
+    """The user's files that it was read from. A served robot is loaded again when one of them is saved."""
     tints: Sequence[Tint] = ()
     """Colours that depend on the state, since `start` may not write them to the model."""
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import mujoco
     import numpy as np
     from numpy.typing import NDArray
@@ -35,6 +37,8 @@ class Task(ABC):
     """The task channels, such as object poses, read from sensors that `build` adds."""
     cameras: Sequence[Camera] = ()
     """The cameras that `build` adds, which programs can then read like the robot's own."""
+    files: Sequence[Path] = ()
+    """The user's files that it was read from. A served robot is loaded again when one of them is saved."""
     tints: Sequence[Tint] = ()
     """Colours that depend on the state, since `start` may not write them to the model."""
     scene: str | None = None

@@ -56,17 +56,26 @@ async def choose_model(bridge: Bridge, request: web.BaseRequest) -> Answer:
     policy = old.policy if same and choice.controller == old.controller else None
     async with _loading():
         registry().robot(choice.robot)
-        options = RobotOptions(choice.robot, choice.task, choice.controller, policy, cad=same and old.cad)
+        options = RobotOptions(choice.robot, _task(bridge, choice), choice.controller, policy, cad=same and old.cad)
         await bridge.load(replace(options, scene=_scene(bridge, choice.scene)))
     return bridge.runtime.describe()
 
 
+def _task(bridge: Bridge, choice: Choice) -> str | None:
+    """A request names no path. A task file that the bridge was started with stays for as long as it is chosen."""
+    if choice.task is None:
+        return None
+    if choice.task == bridge.runtime.describe().task:
+        return bridge.options.task
+    return registry().task(choice.robot, choice.task).name
+
+
 def _scene(bridge: Bridge, name: str | None) -> str | None:
-    """A request names no path. A scene file that the bridge was started with stays for as long as it is chosen."""
+    """The same holds for a scene file."""
     if name is None:
         return None
-    if bridge.options.scene and name == bridge.runtime.describe().scene:
-        return bridge.options.scene
+    if Path(name).suffix and name == bridge.runtime.describe().scene:
+        return bridge.options.scene  # None where the task brings it
     return registry().scene(name).name
 
 

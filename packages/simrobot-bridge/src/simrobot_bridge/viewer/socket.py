@@ -107,12 +107,16 @@ class _Viewer:
 
     async def _show(self) -> None:
         """Send what has changed. Nothing is queued, so a stalled page holds up only itself."""
-        shown_runtime = shown_status = shown_instant = None
+        shown_runtime = shown_fault = shown_status = shown_instant = None
         while True:
             runtime = self._bridge.runtime
             if runtime is not shown_runtime:
                 shown_runtime = runtime
                 await _send(self._socket, messages.RobotUpdate(descriptor=runtime.describe()))
+            if (fault := self._bridge.file_fault) and fault is not shown_fault:
+                shown_fault = fault
+                detail = ErrorDetail(code="INCOMPATIBLE_MODEL", message=str(fault))
+                await _send(self._socket, messages.Failure(id=None, error=detail))
             if isinstance(runtime, NativeRuntime):
                 status = messages.StatusUpdate(status=runtime.status(), teleoperated=self._bridge.input.has_reader)
                 instant = (status, runtime.simulation.steps)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from functools import cached_property
 from typing import Any
 
 import mujoco
@@ -129,11 +130,13 @@ def _frozen(value: Any, depth: int) -> object:
     if isinstance(value, np.generic | float | complex | int | str):
         return repr(value)
     if depth and isinstance(value, dict):
-        return _frozen(list(value.items()), depth)
+        return {repr(key): _frozen(item, depth - 1) for key, item in value.items()}
     if depth and isinstance(value, list | tuple | set):
         return [_frozen(item, depth - 1) for item in value]
     if depth and hasattr(value, "__dict__"):
-        return _frozen(dict(vars(value)), depth - 1)
+        # What a cached property keeps on first use is no state of an episode.
+        kept = {k: v for k, v in vars(value).items() if not isinstance(getattr(type(value), k, None), cached_property)}
+        return _frozen(kept, depth)
     return id(value)
 
 

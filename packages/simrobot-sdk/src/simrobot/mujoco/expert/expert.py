@@ -23,6 +23,7 @@ from simrobot.mujoco.meshes import Points
 from simrobot.mujoco.tasks import conditions as goals
 from simrobot.mujoco.tasks.instant import Instant, Setting
 from simrobot.mujoco.tasks.things import Thing
+from simrobot.timing import CONTROL_RATE
 
 _JUMP = 0.1  # m in one step: the world has been reset
 _OVERRULED = 0.7  # rad between an arm and its goal: someone else is moving it
@@ -236,16 +237,22 @@ class GoalExpert:
     def _pick(self, arm: Skills, thing: Thing, near: Points | None = None, rise: float = 0.04) -> Motion:
         yield from self._go_to(arm, self._now.pose(thing).position, thing.name)
         self.stage = f"grasp {thing.name}"
-        for _ in range(30):
-            if self._now.speed(thing.name) < 0.01:
-                break
-            yield
+        yield from self._wait_for_rest(thing)
         approach = arm.plan_approach(self._grasps(arm, thing, near), top=self._now.points(thing)[:, 2].max())
         yield from arm.grasp(approach, thing)
         arm.take_load(thing)
         self.stage = f"lift {thing.name}"
         if rise:
             yield from arm.lift(rise)
+
+    def _wait_for_rest(self, thing: Thing) -> Motion:
+        """A thing that starts on a point or an edge has no speed yet, but is about to topple."""
+        still = 0
+        for _ in range(2 * CONTROL_RATE):
+            yield
+            still = still + 1 if self._now.speed(thing.name) < 0.003 else 0
+            if still == 3:
+                return
 
     def _hand_over(self, thing: Thing, giver: Skills, taker: Skills) -> Motion:
         """In the air if the thing is long enough for two grippers, and else by way of the table."""

@@ -25,6 +25,7 @@ class MjcfScene(Scene):
     """
 
     def __init__(self, path: Path) -> None:
+        self.files = [path]
         self._spec = read_mjcf(path)
         self._has_ground = Ground(self._spec.compile()).height(0, 0) is not None
         self.cameras = [_describe(camera) for camera in self._spec.cameras if camera.name]

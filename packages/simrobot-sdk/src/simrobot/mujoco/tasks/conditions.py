@@ -32,6 +32,10 @@ class Condition(ABC):
     @abstractmethod
     def holds(self, now: Instant) -> bool: ...
 
+    def is_there(self, now: Instant) -> bool:
+        """Whether it would hold if the thing were left alone."""
+        return self.holds(now)
+
     @abstractmethod
     def distance(self, now: Instant) -> float:
         """How far there is still to go, in m."""

@@ -45,6 +45,8 @@ class Layout:
                 self.things[name] = Thing.of(name, entry, here)
         self.cameras = [Camera(name=name, width=v.width, height=v.height) for name, v in self._viewpoints.items()]
         self.tints = [tint for thing in self.things.values() for tint in thing.tints(prefix)]
+        self.files = [place.path for place, _ in source.files if place.path]
+        self.files += [thing.place.resolve(thing.entry.mesh) for thing in self.things.values() if thing.entry.mesh]
         self._order = _placing_order(self.things)
 
     def build(self, spec: mujoco.MjSpec) -> None:

@@ -61,6 +61,7 @@ class FileTask(Task):
         self._layout = Layout(files)
         self._setting: Setting | None = None
         self.scene = files.scene
+        self.files = self._layout.files
         self.cameras = self._layout.cameras
         self.tints = self._layout.tints
         self.max_steps = round(self._file.seconds * CONTROL_RATE)
@@ -164,7 +165,7 @@ class FileTask(Task):
             data.mocap_pos[model.body(_WORDING).mocapid[0], 2] = rng.integers(len(wordings))
             mujoco.mj_step1(model, data)
             now = Instant(self.setting, self._observations(data.sensordata), self._task_channels(data.sensordata))
-            if not all(condition.holds(now) for condition in self._goals[goal]):
+            if not all(condition.is_there(now) for condition in self._goals[goal]):
                 return now
         raise self._place.at("goals", goal, "success").fault("it is met at the start; place the objects otherwise.")
 
@@ -203,6 +204,7 @@ class FileScene(Scene):
         source = Source.read(path)
         self._under = open_scene(source.scene or "floor")
         self._layout = Layout(source, PREFIX)
+        self.files = [*self._under.files, *self._layout.files]
         self.cameras = [*self._under.cameras, *self._layout.cameras]
         self.tints = self._layout.tints
 

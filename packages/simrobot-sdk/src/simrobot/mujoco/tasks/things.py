@@ -110,6 +110,10 @@ class Thing:
         if mechanism := self.shape.mechanism:
             part = _add_part(spec, body, mechanism)
             self._add_geoms(spec, part, mechanism.part, mechanism.part.color)
+            # A lid's knob must turn between the fingers, which their friction against twisting would not let it.
+            handle = spec.geom(f"{part.name}/{len(mechanism.part.pieces) - 1}")
+            handle.condim = 3
+            handle.priority = 1
         for switch in self.switches(prefix):
             spec.worldbody.add_body(name=switch, mocap=True)
 
