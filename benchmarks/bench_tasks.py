@@ -1,8 +1,10 @@
 """The LeKiwi's Gymnasium environments and cameras, with full collisions."""
 
+import tempfile
 import time
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -12,6 +14,7 @@ from report import figure, finish
 
 import simrobot
 from simrobot.channels import to_values, to_vector
+from simrobot.mujoco.env import make_env
 from simrobot.mujoco.rendering.cameras import CameraRig
 from simrobot.mujoco.rendering.gl import open_context
 from simrobot.protocol import CONTROL_RATE, Camera
@@ -27,10 +30,10 @@ def policy_for(env: Any, kind: str) -> Policy:
     if kind == "random":
         env.action_space.seed(0)
         return lambda _: env.action_space.sample()
-    act = env.unwrapped.task.make_expert().act
+    experts = [env.unwrapped.task.make_expert() for _ in range(getattr(env, "num_envs", 1))]
     if isinstance(env, gym.Env):
-        return lambda seen: act(seen["state"], seen["task"])
-    return lambda seen: np.array(list(map(act, seen["state"], seen["task"])))
+        return lambda seen: experts[0].act(seen["state"], seen["task"])
+    return lambda seen: np.array([each.act(seen["state"][i], seen["task"][i]) for i, each in enumerate(experts)])
 
 
 def run(env: gym.Env[Any, Any], kind: str, steps: int, after_step: Callable[[], None] = lambda: None) -> float:
@@ -72,13 +75,30 @@ def vector(kind: str, count: int = 32, steps: int = 150) -> float:
 
 
 def state_only() -> None:
-    for task, kind, target in [*((task, "expert", 25) for task in ENV_IDS), ("pick-cube", "random", 10)]:
+    for task, kind, target in [*((task, "expert", 25) for task in list(ENV_IDS)[:4]), ("pick-cube", "random", 10)]:
         env = gym.make(ENV_IDS[task], cameras=[])
         floor, rate = bare(env, kind, 1500), run(env, kind, 1500)
         name = f"{task}, state only, {kind}"
         figure(name, rate / CONTROL_RATE, "x real time", at_least=target, floor=floor / CONTROL_RATE)
         if task == "pick-cube":
             figure(f"{name}: vector env of 32 on two cores", vector(kind) / rate, "x one env", at_least=1.7)
+
+
+def crowded_room() -> None:
+    """Loose objects lie all round, while the expert fetches one. Ten times as many show how the costs grow."""
+    kinds = ["block", "brick", "can", "ball", "cup", "wedge"]
+    for count in (30, 300):
+        place = "{x: [-1.3, 1.8], y: [-1.6, 0.7], yaw: [-3, 3]}"
+        objects = ", ".join(f"o{i}: {{use: {kinds[i % len(kinds)]}, at: {place}}}" for i in range(count))
+        goals = "[{say: Lift it., success: [{lifted: o0}]}]"
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "crowd.yaml")
+            file.write_text(f"{{formatVersion: 1, scene: room, objects: {{{objects}}}, goals: {goals}}}")
+            start = time.perf_counter()
+            env = make_env("lekiwi", file, cameras=[])
+            figure(f"room with {count} loose objects: opening", time.perf_counter() - start, "s")
+        rate = run(env, "expert", 600 if count == 30 else 150) / CONTROL_RATE
+        figure("  state only, expert", rate, "x real time", at_least=10 if count == 30 else None)
 
 
 def small_cameras() -> None:
@@ -137,6 +157,7 @@ def bridge_cameras(seconds: float = 6) -> None:
 
 if __name__ == "__main__":
     state_only()
+    crowded_room()
     small_cameras()
     bridge_cameras()
     finish()

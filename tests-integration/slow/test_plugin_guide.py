@@ -31,7 +31,7 @@ def command(*arguments):
 
 
 def test_the_robot_and_the_back_end_keep_the_contract():
-    assert "dial keeps the contract" in command("check", "dial", "--task", "aim")
+    assert "dial keeps the contract" in command("check", "dial", "--task", "aim", "--scene", "stage")
     assert "tank keeps the contract" in command("check", "tank")
 
 

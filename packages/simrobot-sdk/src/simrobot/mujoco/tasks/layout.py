@@ -56,8 +56,10 @@ class Layout:
             _add_camera(spec, name, viewpoint)
         loose = [thing for thing in self.things.values() if thing.is_loose]
         # Until a start state places them, they must not lie in one heap.
-        for index, thing in enumerate(loose):
-            spec.body(self.prefix + thing.name).pos = [0, 0, 100 + 2 * index * max(t.shape.radius for t in loose)]
+        height = 100.0
+        for thing in loose:
+            spec.body(self.prefix + thing.name).pos = [0, 0, height + thing.shape.radius]
+            height += 2 * thing.shape.radius
         if len(loose) >= _SLEEP_FROM:
             spec.option.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
             spec.memory = max(spec.memory, 2**22 + 2**18 * len(loose))
@@ -68,32 +70,43 @@ class Layout:
         Raises:
             IncompatibleModelError: An object cannot be fitted in.
         """
+        kept: dict[str, Pose] = {}
         for _ in range(_LAYOUTS):
-            misfit = self._try_layout(model, data, ground, rng)
-            if misfit is None:
+            floor = _Floor(ground)
+            misfits = self._place_all(floor, kept, rng)
+            if misfits:
+                kept = {}
+                continue
+            for thing in self._order:
+                self._write(model, data, thing, floor.poses[thing.name], rng)
+            misfits = self._find_overlaps(model, data)
+            if not misfits:
                 self._draw_colors(model, data, rng)
                 return
-            thing, obstacle = misfit
-        raise thing.place.at("at").fault(f"it does not fit: {obstacle} is in the way. Move it, or widen its ranges.")
+            # Among many objects some always land on the robot, so only those are drawn again, where that can help.
+            can_move = all(_is_drawn(self.things[name].entry.at) for name in misfits)
+            kept = {name: pose for name, pose in floor.poses.items() if can_move and name not in misfits}
+        name, obstacle = misfits.popitem()
+        remedy = f"it does not fit: {obstacle} is in the way. Move it, or widen its ranges."
+        raise self.things[name].place.at("at").fault(remedy)
 
-    def _try_layout(
-        self, model: mujoco.MjModel, data: mujoco.MjData, ground: Ground, rng: np.random.Generator
-    ) -> tuple[Thing, str] | None:
-        """Return the thing that did not fit, and what was in its way."""
-        floor = _Floor(ground)
+    def _place_all(self, floor: _Floor, kept: dict[str, Pose], rng: np.random.Generator) -> dict[str, str]:
+        """Put each thing on the floor, where it was `kept` if it still fits. Return what is in a misfit's way."""
         for thing in self._order:
             at = thing.entry.at
+            outcome: Pose | str = ""
+            if thing.name in kept and not at.anchor:
+                outcome = floor.rest(thing, kept[thing.name], roomy=False)
             tries = _TRIES if _is_drawn(at) else 1
             for attempt in range(tries):
+                if isinstance(outcome, Pose):
+                    break
                 roomy = attempt < min(_ROOMY_TRIES, tries - 1)
                 outcome = floor.rest(thing, _draw_pose(at, floor.poses, rng), roomy)
-                if isinstance(outcome, Pose):
-                    floor.add(thing, outcome)
-                    self._write(model, data, thing, outcome, rng)
-                    break
-            else:
-                return thing, str(outcome)
-        return self._find_overlap(model, data)
+            if isinstance(outcome, str):
+                return {thing.name: outcome}
+            floor.add(thing, outcome)
+        return {}
 
     def _write(
         self, model: mujoco.MjModel, data: mujoco.MjData, thing: Thing, pose: Pose, rng: np.random.Generator
@@ -110,16 +123,17 @@ class Layout:
         if thing.shape.mechanism:
             data.joint(name).qpos = _draw(thing.entry.open, rng) * thing.shape.mechanism.travel
 
-    def _find_overlap(self, model: mujoco.MjModel, data: mujoco.MjData) -> tuple[Thing, str] | None:
-        """Ask MuJoCo too, which also knows the robot and the walls."""
+    def _find_overlaps(self, model: mujoco.MjModel, data: mujoco.MjData) -> dict[str, str]:
+        """Ask MuJoCo too, which also knows the robot and the walls. Return what each misfit overlaps."""
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
+        misfits = {}
         for geoms in data.contact.geom[data.contact.dist < -_LEVEL]:
             names = [model.body(root).name for root in model.body_rootid[model.geom_bodyid[geoms]]]
             for name, other in (names, reversed(names)):
-                if name.startswith(self.prefix) and (thing := self.things.get(name.removeprefix(self.prefix))):
-                    return thing, "the scene" if other == "world" else repr(other)
-        return None
+                if name.startswith(self.prefix) and name.removeprefix(self.prefix) in self.things:
+                    misfits[name.removeprefix(self.prefix)] = "the scene" if other == "world" else repr(other)
+        return misfits
 
     def _draw_colors(self, model: mujoco.MjModel, data: mujoco.MjData, rng: np.random.Generator) -> None:
         """Two objects get one colour only if there is no other left, or a sentence could mean either."""
