@@ -23,6 +23,7 @@ from simrobot.protocol import discovery
 from simrobot.protocol.discovery import Connection
 from simrobot.robots import RobotOptions
 from simrobot_bridge.bridge import Bridge
+from simrobot_bridge.cli.reloading import reload_on_save
 from simrobot_bridge.cli.terminal import operate
 from simrobot_bridge.http import server
 
@@ -66,6 +67,7 @@ async def _serve(bridge: Bridge, listener: socket.socket, launched: bool, open_p
         else:
             folder = stack.enter_context(discovery.published(connection))
             print(f"{connection.robot} is running. Its page:\n\n    {connection.page_url}\n\nCtrl-C quits.", flush=True)
+            stack.callback(asyncio.create_task(reload_on_save(bridge)).cancel)
             if open_page:
                 _open_browser(folder / "open.html", connection.page_url)
             if Keyboard.exists():
