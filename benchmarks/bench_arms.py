@@ -14,18 +14,22 @@ from report import figure, finish
 NEXUS = ["uv", "run", "--quiet", "--isolated", "--no-project", "--with", "so101-nexus==0.10.0", "python", "-Wignore"]
 ROUNDS = 3
 
-# Each program makes `env`, `policy` and `period`, and this loop runs them, resets included.
+# Each program makes `env`, `policy` and `period`, and this loop runs them. Resets count, and the policy's own time does not.
 LOOP = """
 import time
 env.action_space.seed(0)
 seen, _ = env.reset(seed=0)
 steps = round(40 / period)
+thinking = 0
 start = time.process_time()
 for _ in range(steps):
-    seen, _, terminated, truncated, _ = env.step(policy(seen))
+    before = time.process_time()
+    action = policy(seen)
+    thinking += time.process_time() - before
+    seen, _, terminated, truncated, _ = env.step(action)
     if terminated or truncated:
         seen, _ = env.reset()
-print(steps * period / (time.process_time() - start))
+print(steps * period / (time.process_time() - start - thinking))
 """
 LEKIWI = """
 from simrobot.mujoco.env import make_env

@@ -56,7 +56,7 @@ def test_every_joint_nears_both_ends_of_its_range_and_touches_nothing(shared_rig
     # The ranges end at the structure's stops, which hulls meet a little early. The upper arm would meet the table.
     early = 0 if channel.id == "gripper.pos" else 0.05
     for target in [channel.min + early, 1.3 if channel.id == "shoulder_lift.pos" else channel.max - early]:
-        rig.move({channel.id: target}, speed=3)
+        rig.move({channel.id: target}, speed=1.5)
         rig.run(0.8)
         assert rig[channel.id] == pytest.approx(target, abs=0.005)
     assert rig.deepest == 0

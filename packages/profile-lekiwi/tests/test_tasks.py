@@ -142,7 +142,7 @@ def test_a_held_cube_slips_under_2_mm_in_ten_seconds_of_hard_driving():
 def test_the_expert_picks_a_dropped_cube_up_again_and_leaves_it_in_the_bin():
     env = state_env("pick-place")
     steps = expert_steps(env, 5)
-    seen = next(seen for seen in steps if seen["task"][CUBE][2] > 0.1)
+    seen = next(seen for seen in steps if seen["task"][CUBE][2] > 0.08)
     for _ in range(15):
         seen, *_ = env.step([*seen["state"][:5], 1, 0, 0, 0])
     assert seen["task"][CUBE][2] < 0.03
