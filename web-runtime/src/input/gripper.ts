@@ -7,7 +7,9 @@ import { heading } from "../telemetry";
 import type { Workbench } from "../workbench";
 import { Chain } from "./kinematics";
 
-const PERIOD = 1 / 30; // s
+/** In s. A busy page takes fewer and longer steps, up to the second. */
+const PERIOD = 1 / 30;
+const MAX_STEP = 0.1;
 /** In m/s. A held key starts slowly, so that a tap is a small step, and has its full speed after `RAMP` s. */
 const SPEED = { first: 0.03, full: 0.15, dragged: 0.25 };
 const RAMP = 0.6;
@@ -35,6 +37,8 @@ interface Motion {
   /** In s: since the keys went down, and until the motion ends. */
   held: number;
   left: number;
+  /** In ms, of `performance.now()`. */
+  steppedAt: number;
   timer: number;
 }
 
@@ -106,6 +110,7 @@ export class Gripper {
       goal: chain.hand(bench.view.targets).tip,
       held: 0,
       left: SETTLE.keys,
+      steppedAt: performance.now(),
       timer: window.setInterval(() => this.advance(), 1000 * PERIOD),
     };
     return this.motion;
@@ -114,11 +119,14 @@ export class Gripper {
   private advance(): void {
     const { chain, motion, bench } = this;
     if (!chain || !motion || !bench.view || !bench.mayDrive || motion.left <= 0) return this.stop();
+    const now = performance.now();
+    const dt = Math.min((now - motion.steppedAt) / 1000, MAX_STEP);
+    motion.steppedAt = now;
     const mount = this.mount(chain);
     const values = { ...bench.view.targets, ...motion.targets };
     const hand = chain.hand(values);
-    const moving = this.moveGoal(motion, mount);
-    if (!moving) motion.left -= PERIOD;
+    const moving = this.moveGoal(motion, mount, dt);
+    if (!moving) motion.left -= dt;
     keepNear(motion.goal, chain.hand(bench.view.observation.values).tip, MAX_LEAD.measured);
     keepNear(motion.goal, hand.tip, MAX_LEAD.targets);
     const goal = mount.localToWorld(motion.goal.clone());
@@ -127,30 +135,30 @@ export class Gripper {
     motion.goal = mount.worldToLocal(goal);
 
     const fingers = this.wantedFingers(chain, motion.goal, mount);
-    keepNear(fingers, hand.fingers, TILT_SPEED * PERIOD);
-    motion.targets = chain.step(values, { tip: motion.goal, fingers }, JOINT_SPEED * PERIOD);
+    keepNear(fingers, hand.fingers, TILT_SPEED * dt);
+    motion.targets = chain.step(values, { tip: motion.goal, fingers }, JOINT_SPEED * dt);
     for (const [channel, value] of Object.entries(motion.targets)) bench.setSlider(channel, value);
   }
 
   /** Gives whether a key or the gamepad is held. */
-  private moveGoal(motion: Motion, mount: Object3D): boolean {
+  private moveGoal(motion: Motion, mount: Object3D, dt: number): boolean {
     const { forward, left, up, tilt } = this.rates;
     if (!(forward || left || up || tilt)) {
       motion.held = 0;
       const way = motion.destination?.clone().sub(motion.goal);
-      if (way) motion.goal.add(way.clampLength(0, SPEED.dragged * PERIOD));
+      if (way) motion.goal.add(way.clampLength(0, SPEED.dragged * dt));
       if (way && way.length() < 1e-4) motion.left = Math.min(motion.left, SETTLE.keys);
       return false;
     }
-    motion.held += PERIOD;
+    motion.held += dt;
     motion.left = SETTLE.keys;
     motion.destination = undefined;
     const speed = MathUtils.lerp(SPEED.first, SPEED.full, Math.min(motion.held / RAMP, 1));
     const { base } = this.world.model;
     const yaw = base == null ? 0 : heading(this.bench.view!, base);
-    const step = new Vector3(forward, left, up).multiplyScalar(speed * PERIOD).applyAxisAngle(UP, yaw);
+    const step = new Vector3(forward, left, up).multiplyScalar(speed * dt).applyAxisAngle(UP, yaw);
     motion.goal.add(inFrameOf(mount, step));
-    this.tilt = MathUtils.clamp(this.tilt + tilt * TILT_SPEED * PERIOD, -Math.PI / 2, Math.PI / 2);
+    this.tilt = MathUtils.clamp(this.tilt + tilt * TILT_SPEED * dt, -Math.PI / 2, Math.PI / 2);
     return true;
   }
 

@@ -32,7 +32,7 @@ function inTheWay(world: World, camera: THREE.Camera, robotSize: number): Set<TH
       const sight = offset.add(middle).sub(camera.position);
       ray.far = sight.length() - (aside || above ? SPREAD * robotSize : 0);
       ray.set(camera.position, sight.normalize());
-      for (const { object } of ray.intersectObjects<THREE.Mesh>(world.walls)) found.add(object);
+      for (const { object } of ray.intersectObjects<THREE.Mesh>(world.obstacles)) found.add(object);
     }
   }
   return found;

@@ -10,8 +10,10 @@ import { colourOf, materialOf, textureOf } from "./materials";
 /** `LOOK` is what the robot's cameras see. `GROUND` is its planes alone, to go under `HULLS`. */
 export const Layer = { LOOK: 0, GROUND: 1, HULLS: 2, MARKS: 3 } as const;
 const NO_SKY = [0.87, 0.9, 0.93];
-/** Scenery can hide the robot from this half size on, in m. Terrain has more triangles than a wall. */
+/** In m. Scenery fades a piece at a time from this half size on, and below it by the squares of a grid. */
 const MIN_WALL_SIZE = 0.15;
+const GRID = 1;
+/** What has more triangles is terrain, which never fades. */
 const MAX_WALL_TRIANGLES = 2000;
 const DOWN = new THREE.Vector3(0, 0, -1);
 
@@ -26,8 +28,8 @@ export class World {
   readonly lights: Lights;
   /** The colour of the sky at the horizon. */
   readonly horizon = colourOf(NO_SKY);
-  /** The large pieces of scenery, each a mesh of its own. */
-  readonly walls: THREE.Mesh[] = [];
+  /** The scenery that can stand in the way. */
+  readonly obstacles: THREE.Mesh[] = [];
   private readonly file: SceneFile;
   private readonly textures: THREE.Texture[];
   private readonly cameras: THREE.PerspectiveCamera[];
@@ -171,22 +173,24 @@ export class World {
   private attach(mesh: Surface, geom: SceneGeom): void {
     mesh.castShadow = geom.shape !== "plane" && !mesh.material.transparent;
     this.bodies[geom.body]!.add(mesh);
-    if (this.isWall(geom)) this.walls.push(mesh);
+    if (this.isObstacle(geom)) this.obstacles.push(mesh);
   }
 
   /** Geoms of one body and one look become one mesh: a model has hundreds, and each draw call costs. */
   private batches(geoms: SceneGeom[], look: (geom: SceneGeom) => string): Iterable<SceneGeom[]> {
     const found = new Map<string | SceneGeom, SceneGeom[]>();
     for (const geom of geoms) {
-      const key = this.isWall(geom) ? geom : `${geom.body} ${look(geom)}`;
+      const isObstacle = this.isObstacle(geom);
+      const square = isObstacle ? geom.pos.slice(0, 2).map((length) => Math.floor(length / GRID)) : [];
+      const key = isObstacle && Math.max(...geom.size) >= MIN_WALL_SIZE ? geom : [geom.body, square, look(geom)].join();
       if (!found.get(key)?.push(geom)) found.set(key, [geom]);
     }
     return found.values();
   }
 
-  private isWall({ body, shape, size, mesh }: SceneGeom): boolean {
+  private isObstacle({ body, shape, mesh }: SceneGeom): boolean {
     if (this.model.bodies[body]!.role !== "scenery" || shape === "plane") return false;
     const triangles = mesh == null ? 0 : this.file.indices(this.model.meshes[mesh]!.faces).length / 3;
-    return Math.max(...size) >= MIN_WALL_SIZE && triangles <= MAX_WALL_TRIANGLES;
+    return triangles <= MAX_WALL_TRIANGLES;
   }
 }

@@ -20,7 +20,7 @@ function detailOf({ state, status: { owner, reason } }: Live): string {
   if (state.inputRead) return `A teleoperator reads your keys and gamepad. ${stopKeys} stops it.`;
   if (owner === "manual" && !state.drivenElsewhere) return "Let go, and a program can take over.";
   if (owner) return `${stopKeys} stops it.`;
-  return reason ? `Stopped, because ${reason}.` : "Keys, a gamepad or a slider take control.";
+  return reason ? `The last lease ended: ${reason}.` : "Keys, a gamepad or a slider take control.";
 }
 
 /** Who is in control, and the grant. */
