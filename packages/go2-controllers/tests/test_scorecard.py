@@ -14,6 +14,7 @@ from simrobot_go2.controllers.rl import SHIPPED
 from simrobot_go2.controllers.statue import Statue
 from simrobot_go2.scorecard.blindness import check_blindness
 from simrobot_go2.scorecard.card import Scorecards
+from simrobot_go2.scorecard.speeds import Run, command_for
 
 SMALL = ["go2", "report", "--trials", "1", "--pushes", "2", "--workers", "1"]
 
@@ -42,6 +43,19 @@ class Leaning:
 )
 def test_blindness_is_found_by_running(lean, blind):
     assert check_blindness(Leaning(lean), 0).blind is blind
+
+
+@pytest.mark.parametrize(
+    ("speeds", "command"),
+    [((0.35, 0.85), 0.65), ((0.625, 1.25), 0.4), ((0.48, 1.0), 0.5), ((0.1, 0.2), 0.5), ((0.35, None), 0.5)],
+    ids=["slow", "fast", "close", "never that fast", "falls"],
+)
+def test_a_controller_is_pushed_at_the_command_that_makes_it_walk_half_a_metre_a_second(speeds, command):
+    runs = [
+        Run(command=[told, 0, 0], velocity=speed and [speed, 0, 0])
+        for told, speed in zip((0.5, 1), speeds, strict=True)
+    ]
+    assert command_for(0.5, runs) == command
 
 
 def test_a_report_needs_something_to_score_and_new_files(tmp_path, monkeypatch, capsys):

@@ -55,8 +55,8 @@ def _simulate(setup: Setup, trial: Trial, recording: Recording) -> tuple[Failure
     for sample in range(to_samples(trial.end)):
         if sample == to_samples(trial.trot_from):
             command[3] = 1
-        if sample == to_samples(trial.walk_from):
-            command[:2] = _final_command(trial)
+        if sample == to_samples(trial.walk_from) and trial.gait == "walk":
+            command[0] = trial.command
         if sample == push_sample:
             sim.step(command, steps_before_push)
             sim.push(trial.impulse, trial.angle)
@@ -66,12 +66,9 @@ def _simulate(setup: Setup, trial: Trial, recording: Recording) -> tuple[Failure
     return _fault_at_end(trial, recording, sim.height)
 
 
-def _final_command(trial: Trial) -> Vector:
-    return np.array([WALKING_SPEED if trial.gait == "walk" else 0.0, 0.0])
-
-
 def _velocity_errors(trial: Trial, recording: Recording) -> Vector:
-    return recording.velocities_b()[:, :2] - _final_command(trial)
+    wanted = np.array([WALKING_SPEED if trial.gait == "walk" else 0.0, 0.0])
+    return np.asarray(recording.velocities_b()[:, :2] - wanted)
 
 
 def _fault_at_end(trial: Trial, recording: Recording, height: float) -> tuple[Failure, str] | None:

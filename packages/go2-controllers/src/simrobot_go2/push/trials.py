@@ -23,7 +23,8 @@ class Trial(Message):
     """Stand, trot in place from `trot_from`, walk from `walk_from` if the gait is `walk`, and stop at `end`.
 
     The push of `impulse` N·s starts at `instant`, towards `angle` in degrees from world X. Times are in s.
-    `seed` is for the sensor noise.
+    `seed` is for the sensor noise. `command` is the forward speed in m/s that a walk asks for; whatever it is, the
+    robot must end at `WALKING_SPEED`.
     """
 
     gait: Gait
@@ -34,6 +35,7 @@ class Trial(Message):
     walk_from: float
     end: float
     seed: int
+    command: float = WALKING_SPEED
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from simrobot.errors import InvalidMessageError, SimRobotError
 from simrobot.protocol.wire import Message, Version1, parse
 from simrobot_go2.push import report as push
+from simrobot_go2.push.trials import WALKING_SPEED
 from simrobot_go2.results import MAX_RESIDUAL, Rate, Scored, fault_lines, solver_line
 from simrobot_go2.scorecard.blindness import Blindness
 from simrobot_go2.scorecard.speeds import Run
@@ -19,8 +20,7 @@ TRACKED_UP_TO = 2.5  # m/s
 class PushRow(Message):
     """Pushes of one impulse, in N·s. It has no `rate` if it was skipped, after a total failure below it.
 
-    `off_command` counts the failures in which the robot stayed up and only ended off its command's velocity, as a
-    controller that tracks badly may do with no push at all.
+    `off_command` counts the failures in which the robot stayed up and only ended off its velocity.
     """
 
     impulse: float
@@ -64,8 +64,11 @@ class Card(Scored):
 
     def notes(self) -> list[str]:
         """Sentences on its blindness, its faults and its controls."""
+        command = self.pushes.outcomes[0].trial.command
+        corrected = f"To walk at {WALKING_SPEED:g} m/s while it was pushed, it was told {command:g} m/s."
         return [
             self.blindness.reason,
+            *([corrected] if command != WALKING_SPEED else []),
             *fault_lines([*self.pushes.outcomes, *self.terrain.outcomes]),
             *push.control_lines(self.pushes.controls),
             *terrain.control_lines(self.terrain.controls),

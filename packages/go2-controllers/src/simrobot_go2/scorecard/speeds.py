@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from simrobot.protocol.wire import Message
 from simrobot_go2.simulation import ControllerError, Setup
 from simrobot_go2.walking import Twist, measure_walk
@@ -15,6 +17,7 @@ OTHERS: dict[str, Twist] = {
     "0.4 m/s sideways": (0.0, 0.4, 0.0),
     "turning at 1 rad/s": (0.0, 0.0, 1.0),
 }
+_CLOSE = 0.05  # m/s
 _ACCELERATION = 2.0  # m/s² at which the command rises
 
 
@@ -57,6 +60,19 @@ def run_command(setup: Setup, command: Twist, seed: int) -> Run:
         cost_of_transport=_figure(walk.cost_of_transport),
         residual=walk.residual,
     )
+
+
+def command_for(speed: float, runs: Sequence[Run]) -> float:
+    """The forward command at which a controller really walks at `speed`, in m/s, going by its two slowest runs.
+
+    It is `speed` itself for a controller that tracks it closely, and for one that cannot reach it.
+    """
+    commands = [0.0, *(run.command[0] for run in runs[:2])]
+    reached = [0.0, *(run.velocity[0] if run.velocity else math.nan for run in runs[:2])]
+    if not (np.diff(reached) > 0).all() or reached[-1] < speed:
+        return speed
+    command = round(float(np.interp(speed, reached, commands)), 3)
+    return speed if abs(command - speed) < _CLOSE else command
 
 
 def _figure(value: float) -> float | None:
