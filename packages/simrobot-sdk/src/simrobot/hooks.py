@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from simrobot.adapter import Adapter
     from simrobot.controller import Controller
     from simrobot.profile import Profile
+    from simrobot.robots import World
     from simrobot.scene import Scene
     from simrobot.task import Task
 
@@ -63,7 +64,8 @@ class ProfileEntry(Entry):
 
 @dataclass(frozen=True)
 class AdapterEntry(Entry):
-    make: Callable[[], Adapter]
+    make: Callable[[], Adapter | World]
+    """A back end on MuJoCo gives a `World`, whose physics the page can then draw."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from simrobot.controller import Controller
     from simrobot.mujoco.adapter import MujocoAdapter
     from simrobot.profile import Profile, Variant
+    from simrobot.protocol import Input
+    from simrobot.protocol.calls import Call
     from simrobot.scene import Scene
     from simrobot.task import Task
 
@@ -57,6 +59,16 @@ class RobotOptions:
 
 
 @dataclass(frozen=True)
+class Broker:
+    """The bridge, as an owner in its own process reaches it. The rules of the lease are those of any client."""
+
+    call: Callable[[Call], Awaitable[object]]
+    """Answers as the call's docstring says, or raises a `ProtocolError`."""
+    read_input: Callable[[], Input]
+    """The keys and gamepad held down on the page. While this is polled, the page does not drive with them."""
+
+
+@dataclass(frozen=True)
 class World:
     """A robot in its scene, with its task and its controller, ready to step."""
 
@@ -68,6 +80,8 @@ class World:
     """Whether the operator may set its joints: only a model file's, never a registered robot's."""
     controller: Controller | None = None
     """The one in the physics loop."""
+    owner: Callable[[Broker], Awaitable[None]] | None = None
+    """Runs on the event loop of a bridge that starts with this robot, for control at rates that HTTP makes costly."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +158,8 @@ def open_robot(options: RobotOptions, *, task: Task | None = None) -> World:
     if isinstance(entry, AdapterEntry):
         if replace(options, floating=options.floating or None) != RobotOptions(name):
             raise _not_mujoco(options)
-        return World(entry.make(), None)
+        made = entry.make()
+        return made if isinstance(made, World) else World(made, None)
     profile, spec = _load(options, entry, variant)
     if options.task:
         task = _task(profile, options, is_registered=bool(entry))

@@ -21,7 +21,7 @@ from simrobot.errors import SimRobotError
 from simrobot.manual.keyboard import Keyboard
 from simrobot.protocol import discovery
 from simrobot.protocol.discovery import Connection
-from simrobot.robots import RobotOptions
+from simrobot.robots import Broker, RobotOptions
 from simrobot_bridge.bridge import Bridge
 from simrobot_bridge.cli.reloading import reload_on_save
 from simrobot_bridge.cli.terminal import operate
@@ -72,6 +72,10 @@ async def _serve(bridge: Bridge, listener: socket.socket, launched: bool, open_p
                 _open_browser(folder / "open.html", connection.page_url)
             if Keyboard.exists():
                 stack.callback(asyncio.create_task(operate(bridge, stack.enter_context(Keyboard()))).cancel)
+        if owner := bridge.runtime.robot.owner:
+            owning = asyncio.ensure_future(owner(Broker(lambda call: bridge.runtime.call(call), bridge.input.read)))
+            owning.add_done_callback(lambda _: done.set())
+            stack.callback(lambda: owning.result() if owning.done() else owning.cancel())
         await done.wait()
     # All is tidy. Python would now wait for its threads, one of which may be loading a model or drawing.
     impatience = threading.Timer(EXIT_TIME, os._exit, [0])
