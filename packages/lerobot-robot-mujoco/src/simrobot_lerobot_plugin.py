@@ -8,4 +8,4 @@ SIMROBOT_HOOK_VERSION = 1
 
 @hookimpl
 def simrobot_commands() -> list[CommandEntry]:
-    return [command_entry("lerobot", "Write, compare and convert LeRobot datasets", "simrobot_lerobot.cli:lerobot")]
+    return [command_entry("lerobot", "Tools for LeRobot's datasets and policies", "simrobot_lerobot.cli:lerobot")]

@@ -235,10 +235,9 @@ def policy(commands, demos, tmp_path_factory):
     folder = tmp_path_factory.mktemp("policy") / "run"
     output = commands.run(
         *("lerobot-train", "--dataset.repo_id=local/test", f"--dataset.root={demos}", "--dataset.video_backend=pyav"),
-        *("--policy.type=act", "--policy.device=cpu", "--policy.push_to_hub=false", "--policy.use_vae=false"),
-        *("--policy.pretrained_backbone_weights=null", "--policy.dim_model=64", "--policy.dim_feedforward=64"),
-        *("--policy.n_encoder_layers=1", "--policy.chunk_size=10", "--policy.n_action_steps=10"),
-        *("--policy.optimizer_lr=1e-3", "--steps=20", "--log_freq=10", "--batch_size=4", "--num_workers=0"),
+        f"--config_path={Path(__file__).parents[3] / 'examples/act-small.json'}",
+        *("--policy.device=cpu", "--policy.dim_model=64", "--policy.dim_feedforward=64", "--policy.chunk_size=10"),
+        *("--optimizer.lr=1e-3", "--scheduler.num_warmup_steps=1", "--steps=20", "--log_freq=10", "--batch_size=4"),
         *("--env.type=mujoco", "--env.episode_length=2"),
         *("--env_eval_freq=20", "--eval.n_episodes=1", "--eval.batch_size=1"),
         *(f"--output_dir={folder}", "--wandb.enable=false" if IS_06 else "--trackio.enable=false"),

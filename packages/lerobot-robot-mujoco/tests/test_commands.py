@@ -13,6 +13,7 @@ from lerobot.robots.lekiwi import LeKiwiClient, LeKiwiClientConfig
 
 import simrobot
 from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig
+from simrobot._cli.main import main
 
 pytestmark = pytest.mark.lerobot
 
@@ -138,6 +139,28 @@ def test_eval_takes_the_policys_cameras_refuses_other_sizes_and_warns_of_another
         MujocoEnvConfig(use_degrees=False)
     assert MujocoEnvConfig(task="pick-cube").task == "pick-cube"
     assert "WARNING: the task is pick-cube, but that of the policy's training data is reach" in capsys.readouterr().err
+
+
+def test_robustness_scores_each_change_on_the_same_seeds_and_films_the_failures(policy, tmp_path, monkeypatch, capsys):
+    step = MujocoEnv.step
+
+    def succeed_with_the_usual_masses_from_an_even_seed(env, action):
+        observation, reward, _, *rest = step(env, action)
+        masses.append(env.inner.physics.model.body_mass.sum())
+        return observation, reward, env.np_random_seed % 2 == 0 and masses[-1] == masses[0], *rest
+
+    masses = []
+    monkeypatch.setattr(MujocoEnv, "step", succeed_with_the_usual_masses_from_an_even_seed)
+    flags = [f"--policy={policy[0]}", f"--output={tmp_path / 'out'}", "--episodes=2", "--episode-length=2"]
+    assert main(["lerobot", "robustness", *flags]) == 0
+    assert re.search(r"as-trained +1 of 2 +50% +\(95% interval 9% to 91%\)", capsys.readouterr().out)
+    report = json.loads((tmp_path / "out/robustness.json").read_text())
+    failed = {name: score["failed_seeds"] for name, score in report["conditions"].items()}
+    assert report["task"] == "reach"
+    assert failed["as-trained"] == failed["light"] == [1001]
+    assert failed["mass"] == failed["all"] == [1000, 1001]
+    assert len(list(tmp_path.glob("out/*.mp4"))) == sum(map(len, failed.values()))
+    assert (tmp_path / "out/robustness.png").stat().st_size > 5000
 
 
 def test_rollout_moves_the_arm_and_brings_it_back(commands, policy):

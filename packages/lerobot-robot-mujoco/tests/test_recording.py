@@ -73,11 +73,14 @@ def test_a_killed_recording_resumes_with_its_episodes_its_task_and_new_seeds(com
     flags = ("--robot.type=mujoco", "--teleop.type=mujoco_expert", "--robot.seed=20", "--robot.lockstep=true")
     first_run = ("--robot.task=reach", "--robot.cameras={front: {width: 64, height: 48}}")
     with commands.start(*commands.record(root, *flags, *first_run, episodes=50, seconds=0.5, reset=0)) as process:
-        commands.read_until(process, "Recording episode 3")
-        while len(provenance(root)["seeds"]) < 4:
+        commands.read_until(process, "Recording episode 2")
+        while '"total_episodes": 3' not in (root / "meta/info.json").read_text():  # the very moment that it is saved
             assert process.poll() is None
     saved = json.loads((root / "meta/info.json").read_text())["total_episodes"]
-    assert saved >= 3
+    # What a kill in the middle of the next save would have left as well.
+    (root / f"data/chunk-000/file-{saved:03}.parquet").write_bytes(b"PAR1 and half an episode")
+    with pytest.raises(ValueError, match="killed while it saved an episode"):
+        run_here(*commands.replay(root, "--robot.type=mujoco"))
 
     run_here(*commands.record(root, *flags, "--resume=true", episodes=2, seconds=0.3, reset=0))
     dataset, episodes = load(root)

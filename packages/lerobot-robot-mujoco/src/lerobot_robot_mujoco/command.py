@@ -14,7 +14,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from lerobot_robot_mujoco.config import MujocoRobotConfig
-from lerobot_robot_mujoco.defaults import Source, local_dataset
+from lerobot_robot_mujoco.defaults import Source, local_dataset, say
 from simrobot_lerobot.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -74,7 +74,9 @@ def _callers() -> Iterator[FrameType]:
 def _record(flags: Any) -> Command:
     source = Source()
     if flags.resume and (dataset := local_dataset(flags.dataset.repo_id, flags.dataset.root)):
-        dataset.check_finished()
+        for path in dataset.leftovers():
+            say(f"an earlier recording was killed while it wrote {path}, which is now set aside as .unfinished.")
+            path.replace(path.with_suffix(".unfinished"))
         source = Source.of_dataset(dataset, dataset.episode_infos[-1:])
     return Command("record", flags.dataset.fps, source, flags.dataset.video)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
@@ -23,6 +23,9 @@ from simrobot.lerobot_units import Calibration
 from simrobot.protocol import CONTROL_RATE, Descriptor
 from simrobot.robots import RobotOptions, open_physics
 
+if TYPE_CHECKING:
+    from simrobot.mujoco.randomization import Randomization
+
 GYM_ID = "lerobot_robot_mujoco/Task-v0"
 
 
@@ -37,7 +40,7 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         render_mode: `"rgb_array"` for a view of the whole scene, or None.
         scene: A scene's name or file. Left out, the task's or the robot's own.
         calibration: The fields of a `simrobot.lerobot_units.Calibration`. Left out, joints are in degrees.
-        randomize: Whether each episode's look and physics vary with its seed.
+        randomize: Whether each episode's look and physics vary with its seed, or how much.
 
     Attributes:
         inner: The same simulation in SI units.
@@ -56,7 +59,7 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         *,
         scene: str | None = None,
         calibration: Mapping[str, Any] | None = None,
-        randomize: bool = False,
+        randomize: bool | Randomization = False,
     ) -> None:
         from simrobot.mujoco.env import TaskEnv
 
@@ -111,6 +114,17 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         state = self.features.state(to_values(self.descriptor.observation_channels, observation["state"]))
         pixels = {key: observation[f"pixels/{name}"] for key, name in self.features.cameras.items()}
         return {"agent_pos": _vector(state), **({"pixels": pixels} if pixels else {})}
+
+
+def env_arguments(options: RobotOptions, features: Features) -> dict[str, Any]:
+    """The arguments of a `MujocoEnv` with this robot, task and scene, and these features."""
+    return {
+        "task": options.task,
+        "profile": options.name,
+        "scene": options.scene,
+        "cameras": {name: asdict(CameraSize(*size)) for name, size in features.sizes.items()},
+        "calibration": asdict(features.calibration),
+    }
 
 
 def describe(options: RobotOptions) -> Descriptor:
@@ -174,15 +188,8 @@ class MujocoEnvConfig(SimulationFlags, EnvConfig):
 
     @property
     def gym_kwargs(self) -> dict[str, Any]:
-        return {
-            "task": self._options.task,
-            "profile": self._options.name,
-            "scene": self._options.scene,
-            "cameras": {name: asdict(CameraSize(*size)) for name, size in self._features.sizes.items()},
-            "calibration": asdict(self._features.calibration),
-            "episode_length": self.episode_length,
-            "randomize": self.randomize,
-        }
+        arguments = env_arguments(self._options, self._features)
+        return arguments | {"episode_length": self.episode_length, "randomize": self.randomize}
 
     def sim_settings(self) -> dict[str, Any]:
         """For LeRobot 0.7, whose defaults are relative actions with no names."""

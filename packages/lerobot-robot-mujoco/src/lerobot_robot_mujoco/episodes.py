@@ -25,7 +25,6 @@ class Episodes:
         known_seed: The flag's seed, or else that of the episode that is replayed.
         first_seed: That, or a random one.
         current: The present episode. Its success is None if there is no task.
-        is_fresh: Whether it has just been started from its seed, with no action since.
     """
 
     def __init__(self, config: MujocoRobotConfig, command: Command) -> None:
@@ -35,8 +34,13 @@ class Episodes:
         self.first_seed = secrets.randbelow(2**31) if self.known_seed is None else self.known_seed
         self._seeds = _unused_seeds(self.first_seed, command)
         self.current = EpisodeInfo()
-        self.is_fresh = False
+        self._has_acted = False
         self._recorder: Recorder | None = None
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the present episode has just been started from a seed, with no action since."""
+        return self.current.seed is not None and not self._has_acted
 
     def next_seed(self) -> int:
         return next(self._seeds)
@@ -45,7 +49,7 @@ class Episodes:
         self._report_failure()
         success = False if options.task else None
         self.current = EpisodeInfo(seed, success, options.task or "none", options.scene)
-        self.is_fresh = seed is not None
+        self._has_acted = False
         self._epoch = _epoch(observation)
 
     def is_about_to_be_recorded(self) -> bool:
@@ -73,7 +77,7 @@ class Episodes:
 
     def after_action(self, client: SimRobotClient) -> None:
         """Note the episode's first success. Asking costs a request, so it is done only where the answer is used."""
-        self.is_fresh = False
+        self._has_acted = True
         is_used = self._recorder or self._config.end_on_success or self._command.name == "rollout"
         if not is_used or self.current.success is not False or self._is_in_reset_phase():
             return
@@ -113,7 +117,7 @@ class Episodes:
             self._recorder.write()
 
     def _report_failure(self) -> None:
-        if self._command.name == "rollout" and self.current.success is False and not self.is_fresh:
+        if self._command.name == "rollout" and self.current.success is False and self._has_acted:
             say("the task did not succeed.")
 
     def _is_in_reset_phase(self) -> bool:

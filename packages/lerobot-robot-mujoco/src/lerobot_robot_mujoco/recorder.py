@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from simrobot_lerobot.dataset import Dataset
+from simrobot_lerobot.dataset import EPISODE_TABLES, Dataset
 from simrobot_lerobot.provenance import EpisodeInfo, Provenance
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ class Recorder:
         self.dataset = dataset
         self._provenance = provenance
         self._episodes = Dataset(dataset.root).episode_infos
+        _close_files_after_each_episode(dataset)
         # A killed recording leaves its last pictures, which LeRobot would encode into the next episode's video.
         if dataset.writer:
             dataset.writer.cleanup_interrupted_episode(dataset.num_episodes)
 
     def begin(self, episode: EpisodeInfo) -> None:
         """Call it before an episode's first frame. The last episode has been saved or thrown away by then."""
-        self._close_files()
         self._episodes[self.dataset.num_episodes :] = [episode]
         self.write()
 
@@ -40,27 +40,33 @@ class Recorder:
     def finish(self) -> None:
         del self._episodes[self.dataset.num_episodes :]
         self.write()
-        self._close_files()
+        vars(self.dataset.meta).pop("_save_episode_metadata", None)
 
-    def _close_files(self) -> None:
-        """Make the saved episodes readable now, so that they outlive a `kill -9`.
 
-        LeRobot keeps its Parquet files open, with no index at their end, until the whole recording is over. It has
-        no call for this, so its writers are put in the state that `LeRobotDataset.resume` gives them. The next
-        episode then starts new files.
-        """
-        import datasets
-        import pyarrow.parquet as pq
+def _close_files_after_each_episode(dataset: LeRobotDataset) -> None:
+    """Make an episode readable before meta/info.json counts it, so that it outlives a `kill -9`.
 
-        writer = self.dataset.writer
-        meta = self.dataset.meta
-        # Encoding in batches rewrites the table of episodes, and expects it in one file.
-        if not writer or writer._latest_episode is None or writer._batch_encoding_size > 1:
-            return
+    LeRobot keeps its Parquet files open, with no index at their end, until the whole recording is over, and has no
+    call to close them sooner. So after the last step of each save, its writers are put in the state that
+    `LeRobotDataset.resume` gives them. The next episode then starts new files.
+    """
+    import datasets
+    import pyarrow.parquet as pq
+
+    writer = dataset.writer
+    meta = dataset.meta
+    # Encoding in batches rewrites the table of episodes, and expects it in one file.
+    if not writer or writer._batch_encoding_size > 1:
+        return
+
+    def save_and_close(episode_dict: dict[str, Any]) -> None:
+        type(meta)._save_episode_metadata(meta, episode_dict)
         writer.close_writer()
         writer._latest_episode = None
         meta._close_writer()
         meta.latest_episode = None
-        tables = sorted(meta.root.glob("meta/episodes/*/*.parquet"))
+        tables = sorted(meta.root.glob(EPISODE_TABLES))
         columns = [name for name in pq.read_schema(tables[-1]).names if not name.startswith("stats/")]
         meta.episodes = datasets.Dataset.from_dict(pq.read_table(tables, columns=columns).to_pydict())
+
+    vars(meta)["_save_episode_metadata"] = save_and_close

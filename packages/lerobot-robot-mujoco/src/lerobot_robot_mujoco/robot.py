@@ -90,11 +90,11 @@ class MujocoRobot(Robot):
         if self.is_connected:
             raise DeviceAlreadyConnectedError("The robot is connected already.")
         try:
+            self.client.frames(self.features.sizes)  # The first picture loads OpenGL, which is slow.
             self._control = self.client.control(resume=True)
             if self.config.url and self.episodes.known_seed is not None:
                 self._control.reset(self.episodes.known_seed)
             self.episodes.begin(None, self.options, self.client.observe())
-            self._observe()  # The first picture loads OpenGL, which takes longer than a frame.
         except BaseException:
             self.disconnect()
             raise

@@ -39,7 +39,7 @@ def unit_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.group()
 def lerobot() -> None:
-    """Write, compare and convert LeRobot datasets."""
+    """Tools for LeRobot's datasets and policies."""
 
 
 @lerobot.command(short_help="Write a dataset of successful expert episodes")
@@ -68,6 +68,26 @@ def demos(cameras: str | None, **options: Any) -> None:
 
     example = "'{front: {width: 128, height: 96}}', or '{}' for none"
     write_demos(cameras=_parse_mapping("--cameras", cameras, CameraSize, example), **options)
+
+
+@lerobot.command(short_help="Score a policy as it was trained, and under each kind of change")
+@click.option("--policy", type=FOLDER, required=True, help="A checkpoint's pretrained_model folder.")
+@click.option("-o", "--output", type=FOLDER, default="robustness", help="A new folder for the results.")
+@click.option("--episodes", type=click.IntRange(1), default=50, help="For each condition.")
+@click.option("--episode-length", type=click.IntRange(1), help="In steps. Left out, the task's own limit.")
+@click.option("--seed", default=1000, help="The first episode's seed, as in lerobot-eval.")
+@click.option("--task", help="Left out, the one that the policy was trained on.")
+@click.option("--profile", help="The robot. Left out, that of its training data.")
+@click.option("--scene", help="Left out, that of its training data.")
+@unit_options
+def robustness(task: str | None, profile: str | None, scene: str | None, units: UnitChoice, **options: Any) -> None:
+    """Score a policy under each kind of change, as a table, JSON and a plot, with videos of its failures."""
+    from lerobot_robot_mujoco.config import SimulationFlags
+    from lerobot_robot_mujoco.robustness import robustness
+
+    flags = SimulationFlags(task, profile, scene, use_degrees=units.use_degrees, calibration=units.file)
+    flags.joint_offsets = None if units.offsets is None else dict(units.offsets)
+    robustness(flags=flags, **options)
 
 
 @lerobot.command(short_help="Replay a real recording, and measure how closely the simulation follows")

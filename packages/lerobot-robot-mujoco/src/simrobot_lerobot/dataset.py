@@ -21,6 +21,9 @@ from simrobot_lerobot.provenance import EpisodeInfo, Provenance
 ACTION = "action"
 STATE = "observation.state"
 IMAGES = "observation.images."
+EPISODE_TABLES = "meta/episodes/*/*.parquet"
+_PLACE = ["episode_index", "data/chunk_index", "data/file_index"]
+_DATA_FILE = "data/chunk-{:03d}/file-{:03d}.parquet"
 
 ROBOT_TYPES = {
     "lekiwi": ("lekiwi_client", "lekiwi"),
@@ -128,16 +131,43 @@ class Dataset:
 
     def check_finished(self) -> None:
         """Refuse a dataset whose recording was killed with files open. LeRobot would look for it on the Hub."""
-        tables = sorted(self.root.glob("meta/episodes/*/*.parquet"))
-        listed = sum(_count_rows(path) or 0 for path in tables)
-        unreadable = [path for path in [*self.data_files, *tables] if _count_rows(path) is None]
-        is_format_3 = not (self.root / "meta/episodes.jsonl").exists()
-        if unreadable or (is_format_3 and listed < self.episode_count):
-            fault = f"{unreadable[0]} has no end" if unreadable else f"meta/episodes lists only {listed}"
+        if leftovers := self.leftovers():
             raise InvalidMessageError(
-                f"The recording of {self.root} was killed before LeRobot finished its files: of its "
-                f"{self.episode_count} episodes, {fault}. LeRobot cannot read it; record into a new --dataset.root."
+                f"The recording of {self.root} was killed while it saved an episode. Remove {leftovers[0]}, or let "
+                "`lerobot-record --resume=true` set it aside; the episodes before it are whole."
             )
+
+    def leftovers(self) -> list[Path]:
+        """The files of an episode that a killed recording was still saving.
+
+        Raises:
+            InvalidMessageError: The episodes that were saved are not whole either.
+        """
+        if (self.root / "meta/episodes.jsonl").exists():  # In format 2, no file stays open.
+            return []
+        saved = []
+        leftovers = []
+        for path in sorted(self.root.glob(EPISODE_TABLES)):
+            rows = pq.read_table(path, columns=_PLACE).to_pylist() if _is_whole(path) else []
+            counted = [row for row in rows if row["episode_index"] < self.episode_count]
+            saved += counted
+            if not counted:
+                leftovers.append(path)
+        used = {_DATA_FILE.format(row["data/chunk_index"], row["data/file_index"]) for row in saved}
+        has_extra_table = bool(leftovers)
+        fault = f"meta/episodes lists only {len(saved)}" if len(saved) < self.episode_count else None
+        for path in self.data_files:
+            is_used = path.relative_to(self.root).as_posix() in used
+            if is_used and not _is_whole(path):
+                fault = f"{path} has no end"
+            elif not is_used and (has_extra_table or not _is_whole(path)):
+                leftovers.append(path)
+        if fault:
+            raise InvalidMessageError(
+                f"The recording of {self.root} was killed before LeRobot finished its files: it saved "
+                f"{self.episode_count} episodes, but {fault}. LeRobot cannot read them; record into a new --dataset.root."
+            )
+        return leftovers
 
 
 def is_safe_to_open(profile: str) -> bool:
@@ -151,8 +181,9 @@ def to_matrix(column: pa.ChunkedArray, width: int) -> Vector:
     return np.asarray(values, dtype=np.float64).reshape(len(column), width)
 
 
-def _count_rows(path: Path) -> int | None:
+def _is_whole(path: Path) -> bool:
     try:
-        return int(pq.read_metadata(path).num_rows)
+        pq.read_metadata(path)
     except pa.ArrowException:
-        return None
+        return False
+    return True

@@ -104,7 +104,7 @@ def find_units(dataset: Dataset) -> KnownUnits | None:
     """
     if dataset.provenance:
         return KnownUnits(dataset.provenance.calibration, "its meta/simrobot.json says so")
-    if dataset.profile is None or not dataset.episodes:
+    if dataset.profile is None or not dataset.keys(STATE) or not dataset.episodes:
         return None
     states = np.concatenate([episode.states for episode in dataset.episodes])
     readings = {key: states[:, i] for i, key in enumerate(dataset.keys(STATE)) if key.endswith(".pos")}

@@ -20,7 +20,7 @@ from simrobot.errors import IncompatibleModelError, InvalidMessageError
 from simrobot.files import check_new, write_over, writing
 from simrobot.robots import RobotOptions, open_physics
 from simrobot_lerobot import partial
-from simrobot_lerobot.dataset import ACTION, STATE, Dataset, to_matrix
+from simrobot_lerobot.dataset import ACTION, EPISODE_TABLES, STATE, Dataset, to_matrix
 from simrobot_lerobot.provenance import Provenance
 
 GRIPPER = "arm_gripper.pos"
@@ -97,7 +97,7 @@ def _rescale(dataset: Dataset, factor: float) -> None:
             stats[feature][name] = np.multiply(stats[feature][name], factors[feature]).tolist()
             factors[f"stats/{feature}/{name}"] = factors[feature]
     write_over(stats_file, json.dumps(stats, indent=4).encode())
-    for path in [*dataset.data_files, *dataset.root.glob("meta/episodes/*/*.parquet")]:
+    for path in [*dataset.data_files, *dataset.root.glob(EPISODE_TABLES)]:
         _rescale_table(path, factors)
 
 
