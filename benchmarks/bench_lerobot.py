@@ -1,4 +1,4 @@
-"""LeRobot on the plugin: the robot's round trip, and `lerobot-record`'s frame rate. Needs LeRobot 0.7 installed."""
+"""LeRobot on the plugin: the robot's round trip, `lerobot-record`'s frame rate, demos and fit. Needs LeRobot 0.7."""
 
 import io
 import json
@@ -19,6 +19,7 @@ from lerobot_robot_mujoco import MujocoRobot, MujocoRobotConfig
 
 BIN = Path(sys.executable).parent
 EPISODE = 20  # s
+DEMOS = 100  # episodes
 
 
 def mean_ms(*calls, seconds=3.0):
@@ -70,7 +71,40 @@ def recording():
     figure("lerobot-record, both cameras at full size, default flags", frames / EPISODE, "fps", at_least=29.5)
 
 
+def seconds_of(*arguments):
+    start = time.perf_counter()
+    run = subprocess.run([BIN / "simrobot", "lerobot", *arguments], capture_output=True, text=True)
+    if run.returncode:
+        sys.exit(run.stderr)
+    return time.perf_counter() - start
+
+
+def demonstrations():
+    cameras = "{wrist: {width: 128, height: 96}, front: {width: 128, height: 96}}"
+    flags = ["--profile=so101", "--task=pick-place", "--randomize", f"--cameras={cameras}", f"--episodes={DEMOS}"]
+    with tempfile.TemporaryDirectory() as folder:
+        minutes = seconds_of("demos", *flags, f"--root={folder}/data") / 60
+    figure(
+        f"1,000 randomised SO-101 episodes, two 128x96 cameras, from {DEMOS}", minutes * 1000 / DEMOS, "min", at_most=30
+    )
+
+
+def fitting():
+    with tempfile.TemporaryDirectory() as folder:
+        seconds_of(
+            "demos", "--profile=so101", "--task=pick-place", "--cameras={}", "--episodes=30", f"--root={folder}/data"
+        )
+        stiffer = {"formatVersion": 1, "extends": "so101", "parameters": {"servo": {"kp": 18}}}
+        Path(folder, "start.json").write_text(json.dumps(stiffer))
+        taken = seconds_of(
+            "fit", f"--root={folder}/data", f"--profile={folder}/start.json", f"--output={folder}/arm.json"
+        )
+    figure("simrobot lerobot fit, on 30 episodes", taken, "s", at_most=180)
+
+
 if __name__ == "__main__":
     round_trip()
     recording()
+    demonstrations()
+    fitting()
     finish()

@@ -1,7 +1,9 @@
 """These tests need real LeRobot, 0.6.1 or 0.7: see `nox -s lekiwi_compat`. LeRobot runs offline, in a scratch home."""
 
+import functools
 import io
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -137,6 +139,27 @@ def observed(monkeypatch):
 
     monkeypatch.setattr(MujocoRobot, "get_observation", watch)
     return observations
+
+
+@pytest.fixture(scope="session")
+def aim():
+    """`aim(robot)` is where the arm's targets put its grasp point, in m, and how far its fingers point down, in rad."""
+    import mujoco
+
+    from simrobot.robots import RobotOptions, open_physics
+
+    open_once = functools.cache(lambda name: open_physics(RobotOptions(name)))
+
+    def find(robot):
+        physics = open_once(robot.options.name)
+        targets = robot.client.observe().targets
+        for key in physics.profile.arms[0].joints:
+            physics.data.joint(key.removesuffix(".pos")).qpos = targets[key]
+        mujoco.mj_kinematics(physics.model, physics.data)
+        site = physics.data.site("gripper")
+        return [*site.xpos, math.atan2(-site.xmat[6], site.xmat[0])]
+
+    return find
 
 
 @pytest.fixture

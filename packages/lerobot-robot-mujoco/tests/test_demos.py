@@ -118,14 +118,14 @@ def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_
 
 
 def test_tasks_share_the_episodes_and_each_episode_has_its_sentence_and_rewards(load, tmp_path):
-    flags = ("--task=pick-cube", "--episodes=3", "--seed=10", "--rewards", "--scene=slope", "--randomize")
+    flags = ("--task=pick-cube", "--episodes=3", "--seed=10", "--rewards", "--scene=room", "--randomize")
     assert main(demos_command(tmp_path / "data", *flags)) == 0
     provenance = json.loads((tmp_path / "data/meta/simrobot.json").read_text())
     assert sorted(provenance["tasks"]) == ["pick-cube", "reach", "reach"]
-    assert provenance["scenes"] == ["slope"] * 3
+    assert provenance["scenes"] == ["room"] * 3
     dataset, episodes = load(tmp_path / "data")
     for task, seed, episode in zip(provenance["tasks"], provenance["seeds"], episodes, strict=True):
-        with closing(MujocoEnv(task, cameras={}, scene="slope", randomize=True)) as env:
+        with closing(MujocoEnv(task, cameras={}, scene="room", randomize=True)) as env:
             _, info = env.reset(seed=seed)
             rewards = [env.step(action)[1] for action in episode["action"]]
         frames = [dataset[int(index)] for index in episode["index"]]

@@ -70,7 +70,8 @@ def test_a_partial_action_holds_the_arm_and_stops_the_base(make_robot):
     robot = make_robot(lockstep=True)
     measured = robot.get_observation()
     first = robot.send_action({PAN: 40, "x.vel": 0.1})
-    assert first == pytest.approx(measured | {PAN: 40, "x.vel": 0.1, "y.vel": 0, "theta.vel": 0})
+    rest = {"y.vel": 0, "theta.vel": 0}
+    assert first == pytest.approx(measured | rest | {PAN: 40, "x.vel": 0.1}, abs=180 / 4096)  # half an encoder step
     assert robot.send_action({GRIPPER: 50}) == pytest.approx(first | {GRIPPER: 50, "x.vel": 0})
 
 

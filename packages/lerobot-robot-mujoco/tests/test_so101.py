@@ -3,8 +3,9 @@
 import json
 import math
 import shutil
+from contextlib import closing
 
-import mujoco
+import draccus
 import numpy as np
 import pytest
 from lerobot.datasets import aggregate_datasets
@@ -13,43 +14,28 @@ from lerobot.robots.so_follower import SO101Follower, SO101FollowerConfig
 from lerobot.teleoperators import make_teleoperator_from_config
 
 import simrobot
-from lerobot_robot_mujoco import MujocoKeyboardConfig
-from simrobot.robots import RobotOptions, open_physics
+from lerobot_robot_mujoco import MujocoEnv, MujocoEnvConfig, MujocoExpertConfig, MujocoKeyboardConfig, demos
+from simrobot._cli.main import main
 
 pytestmark = pytest.mark.lerobot
 
 ROLL = "wrist_roll.pos"
 BLOCK = """
-import mujoco
-from simrobot.hooks import TaskEntry, hookimpl
-from simrobot.profile import SensedChannel, SensorTerm
-from simrobot.task import Task
-
-SIMROBOT_HOOK_VERSION = 1
-
-
-class Block(Task):
-    instruction, max_steps = "Lift the block.", 900
-    channels = [SensedChannel(id="block.z", unit="m", mode="position", terms=[SensorTerm(sensor="block", index=2)])]
-
-    def build(self, spec):
-        body = spec.worldbody.add_body(name="block", pos=[0.22, 0, 0.015])
-        body.add_freejoint()
-        body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=[0.015] * 3, mass=0.03)
-        where = {"type": mujoco.mjtSensor.mjSENS_FRAMEPOS, "objtype": mujoco.mjtObj.mjOBJ_XBODY}
-        spec.add_sensor(name="block", objname="block", **where)
-
-    def start(self, model, data, rng):
-        data.qpos[-7:] = model.qpos0[-7:]
-
-    def score(self, observation, task):
-        return task[..., 0], task[..., 0] > 0.06
-
-
-@hookimpl
-def simrobot_tasks():
-    return [TaskEntry("test-block", "A block on the table", "so101", Block)]
+formatVersion: 1
+seconds: 12
+objects:
+  block: {box: [0.03, 0.03, 0.03], color: [red, green, blue], at: {x: 0.22, y: 0}}
+goals:
+  - say: ["Pick up the {block.color} block."]
+    success: [{lifted: block}]
 """
+
+
+@pytest.fixture
+def block(tmp_path):
+    (tmp_path / "my tasks").mkdir()
+    (tmp_path / "my tasks/block.yaml").write_text(BLOCK)
+    return str(tmp_path / "my tasks/block.yaml")
 
 
 def test_features_order_and_robot_type_are_the_real_followers(make_robot):
@@ -111,19 +97,45 @@ def test_replay_of_a_real_dataset_takes_its_robot_and_its_units(commands, run_he
     assert rolls[30:] == pytest.approx(1.685 * load(real)[1][1]["observation.state"][30:, 4], abs=3)
 
 
-def test_the_keyboard_picks_up_a_block_from_the_table(make_robot, operating, install_plugin):
-    install_plugin("simrobot_test_block", BLOCK)
-    model = open_physics(RobotOptions("so101"))
+def test_files_for_the_robot_and_the_task_serve_demos_the_env_and_the_expert(
+    commands, run_here, block, load, tmp_path, monkeypatch, capsys
+):
+    profile = tmp_path / "my tasks/arm.json"
+    profile.write_text(json.dumps({"formatVersion": 1, "extends": "so101", "parameters": {"gripperTravel": 2.2}}))
+    monkeypatch.setattr(demos, "HF_LEROBOT_HOME", tmp_path)
+    flags = [f"--profile={profile}", f"--task={block}", "--cameras={}", "--use-degrees=false"]
+    assert main(["lerobot", "demos", *flags, "--episodes=1", "--seed=0"]) == 0
+    assert "--dataset.repo_id=local/so101-block " in capsys.readouterr().out
+    root = tmp_path / "local/so101-block"
 
-    def gripper(targets):
-        """Where the targets put the grasp point, and how far its fingers point down."""
-        for key in model.profile.arms[0].joints:
-            model.data.joint(key.removesuffix(".pos")).qpos = targets[key]
-        mujoco.mj_kinematics(model.model, model.data)
-        site = model.data.site("gripper")
-        return [*site.xpos, math.atan2(-site.xmat[6], site.xmat[0])]
+    config = MujocoEnvConfig(profile=str(profile), task=block, cameras={}, use_degrees=False)
+    assert config.task == "block"
+    assert draccus.decode(MujocoEnvConfig, draccus.encode(config, MujocoEnvConfig)).gym_kwargs == config.gym_kwargs
+    with closing(MujocoEnv(**config.gym_kwargs)) as env:
+        env.reset(seed=0)
+        assert [env.step(action)[2] for action in load(root)[1][0]["action"]][-1]
+        sentences = [env.reset(seed=seed)[1]["instruction"] for seed in range(3)]
+    assert len(set(sentences)) > 1
 
-    robot = make_robot(profile="so101", task="test-block", lockstep=True)
+    # The dataset's robot, task and units are taken from it.
+    more = ("--robot.type=mujoco", "--robot.seed=0", "--teleop.type=mujoco_expert", "--dataset.single_task=")
+    run_here(*commands.record(root, *more, "--resume=true", episodes=2, seconds=0.3, reset=0))
+    dataset, episodes = load(root)
+    assert [dataset[int(episode["index"][0])]["task"] for episode in episodes] == sentences
+    assert episodes[1]["observation.state"][0] == pytest.approx(episodes[0]["observation.state"][0], abs=0.1)
+
+
+def test_the_expert_drives_the_default_task_over_the_bridge(make_robot):
+    robot = make_robot(profile="so101", lockstep=True, seed=0)
+    with make_teleoperator_from_config(MujocoExpertConfig()) as expert:
+        while not (state := robot.client.task()).success:
+            assert state.observation.sim_time < 12
+            robot.send_action(expert.get_action())
+    assert state.name == "pick-cube"
+
+
+def test_the_keyboard_picks_up_a_block_from_the_table(make_robot, operating, block, aim):
+    robot = make_robot(profile="so101", task=block, lockstep=True)
     with operating(robot.client) as operator, make_teleoperator_from_config(MujocoKeyboardConfig(arm="space")) as keys:
 
         def press(*held, steps=1):
@@ -134,7 +146,7 @@ def test_the_keyboard_picks_up_a_block_from_the_table(make_robot, operating, ins
 
         def move_to(*goal):
             for _ in range(150):
-                errors = np.subtract(goal, gripper(robot.client.observe().targets)) / [0.003, 0.003, 0.003, 0.03]
+                errors = np.subtract(goal, aim(robot)) / [0.003, 0.003, 0.003, 0.03]
                 pairs = zip(["IK", "JL", "UO", "HY"], errors, strict=True)
                 held = [more if error > 0 else less for (more, less), error in pairs if abs(error) > 1]
                 if not held:
@@ -147,7 +159,7 @@ def test_the_keyboard_picks_up_a_block_from_the_table(make_robot, operating, ins
         move_to(0.22, 0.012, 0.08, 1.4)  # The fixed finger is on the left.
         move_to(0.22, 0.012, 0.02, 1.4)
         press("C", steps=30)
-        move_to(0.22, 0.012, 0.12, 1.4)
+        move_to(0.22, 0.012, 0.13, 1.4)
         press(steps=30)
     assert robot.client.task().success
 

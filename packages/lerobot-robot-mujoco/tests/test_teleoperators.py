@@ -37,21 +37,15 @@ def test_keys_and_a_gamepad_drive_the_base_and_move_a_joint(make_robot, holding,
         assert keyboard.get_action()[PAN] == pytest.approx(0, abs=0.1)
 
 
-def test_in_space_each_key_moves_the_gripper_along_one_axis(make_robot, holding):
+def test_in_space_each_key_moves_the_gripper_along_one_axis(make_robot, holding, aim):
     robot = make_robot(lockstep=True, task="reach")
-
-    def gripper():
-        values = robot.client.task().values
-        return np.array([values[f"gripper.{axis}"] for axis in "xyz"])
-
     with make_teleoperator_from_config(MujocoKeyboardConfig(arm="space")) as keyboard:
-        teleoperate(keyboard, robot, 10)
         for key, direction in [("KeyI", [1, 0, 0]), ("KeyU", [0, 0, 1]), ("KeyJ", [0, 1, 0]), ("KeyY", [0, 0, 0])]:
-            start = gripper()
+            teleoperate(keyboard, robot, 1)
+            start = aim(robot)
             with holding(robot.client, key):
                 teleoperate(keyboard, robot, 15)
-            teleoperate(keyboard, robot, 10)
-            assert gripper() - start == pytest.approx(0.05 * np.array(direction), abs=0.006), key
+            assert np.subtract(aim(robot), start)[:3] == pytest.approx(0.05 * np.array(direction), abs=0.003), key
 
 
 @pytest.mark.parametrize("fps", [30, 60])

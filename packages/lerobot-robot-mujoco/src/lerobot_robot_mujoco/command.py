@@ -8,10 +8,13 @@ them as flags, from a --config_path or from Python.
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import TYPE_CHECKING, Any
+
+import lerobot
 
 from lerobot_robot_mujoco.config import MujocoRobotConfig
 from lerobot_robot_mujoco.defaults import Source, local_dataset, say
@@ -19,6 +22,8 @@ from simrobot_lerobot.dataset import Dataset
 
 if TYPE_CHECKING:
     from lerobot.datasets import LeRobotDataset
+
+_LEROBOT_FOLDER = lerobot.__path__[0] + os.sep
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class RecordLoop:
 
 def find_command(config: MujocoRobotConfig) -> Command:
     """The command that is making a robot from this config."""
-    for frame in _callers():
+    for frame in _lerobots_frames():
         flags = frame.f_locals.get("cfg")
         if getattr(flags, "robot", None) is config and type(flags).__name__ in _READERS:
             return _READERS[type(flags).__name__](flags)
@@ -57,18 +62,20 @@ def find_command(config: MujocoRobotConfig) -> Command:
 
 def find_record_loop(config: MujocoRobotConfig) -> RecordLoop | None:
     """The recording loop that is calling the robot of this config, or its teleoperator, if one is."""
-    for frame in _callers():
-        if frame.f_code.co_name == "record_loop" and frame.f_globals["__file__"].endswith("lerobot_record.py"):
+    for frame in _lerobots_frames():
+        if frame.f_code.co_name == "record_loop":
             variables = frame.f_locals
             if getattr(variables["robot"], "config", None) is config:
                 return RecordLoop(variables["dataset"], variables["events"]["rerecord_episode"])
     return None
 
 
-def _callers() -> Iterator[FrameType]:
+def _lerobots_frames() -> Iterator[FrameType]:
+    """Only LeRobot's, since reading a frame's variables keeps their values alive."""
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
-        yield frame
+        if frame.f_code.co_filename.startswith(_LEROBOT_FOLDER):
+            yield frame
 
 
 def _record(flags: Any) -> Command:

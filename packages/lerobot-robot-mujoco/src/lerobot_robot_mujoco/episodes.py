@@ -57,14 +57,14 @@ class Episodes:
         loop = find_record_loop(self._config)
         return loop is not None and loop.dataset is not None and not loop.dataset.has_pending_frames()
 
-    def record(self, provenance: Provenance) -> None:
+    def record(self, provenance: Provenance, sentence: str) -> None:
         """Enter the present episode in the dataset that it is about to be recorded into."""
         loop = find_record_loop(self._config)
         assert loop is not None
         assert loop.dataset is not None
         if not self._recorder or self._recorder.dataset is not loop.dataset:
             self._recorder = Recorder(loop.dataset, provenance)
-        self._recorder.begin(self.current)
+        self._recorder.begin(self.current, sentence)
 
     def after_observation(self, observation: Observation) -> None:
         if _epoch(observation) != self._epoch and not self._is_in_reset_phase():

@@ -23,8 +23,17 @@ class Recorder:
         if dataset.writer:
             dataset.writer.cleanup_interrupted_episode(dataset.num_episodes)
 
-    def begin(self, episode: EpisodeInfo) -> None:
-        """Call it before an episode's first frame. The last episode has been saved or thrown away by then."""
+    def begin(self, episode: EpisodeInfo, sentence: str) -> None:
+        """Call it before an episode's first frame. The last episode has been saved or thrown away by then.
+
+        The frames get `sentence` as their task, unless --dataset.single_task gives one for all episodes.
+        """
+        dataset = self.dataset
+
+        def add_frame(frame: dict[str, Any]) -> None:
+            type(dataset).add_frame(dataset, frame | {"task": frame["task"] or sentence})
+
+        vars(dataset)["add_frame"] = add_frame
         self._episodes[self.dataset.num_episodes :] = [episode]
         self.write()
 
@@ -40,6 +49,7 @@ class Recorder:
     def finish(self) -> None:
         del self._episodes[self.dataset.num_episodes :]
         self.write()
+        vars(self.dataset).pop("add_frame", None)
         vars(self.dataset.meta).pop("_save_episode_metadata", None)
 
 

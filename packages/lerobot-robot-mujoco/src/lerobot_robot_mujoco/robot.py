@@ -137,7 +137,7 @@ class MujocoRobot(Robot):
         if seed is None:
             seed = self.episodes.next_seed()
         self.episodes.begin(seed, self.options, control.reset(seed))
-        say(f"new scene, from --robot.seed={seed}")
+        say(f"new scene, from --robot.seed={seed}. {self._sentence()}".rstrip())
 
     @property
     def episode_ended(self) -> bool:
@@ -178,7 +178,10 @@ class MujocoRobot(Robot):
             model_fingerprint=self._descriptor.model_fingerprint,
             calibration=self.features.calibration,
         )
-        self.episodes.record(provenance)
+        self.episodes.record(provenance, self._sentence())
+
+    def _sentence(self) -> str:
+        return self.client.task().instruction if self._descriptor.task else ""
 
     def _robot_type(self) -> str:
         """That of a dataset that is being added to, if it is one of this robot's, since LeRobot demands the same."""

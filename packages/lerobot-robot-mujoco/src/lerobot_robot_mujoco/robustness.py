@@ -99,8 +99,14 @@ def robustness(
                     progress.update()
             scores[name] = _score(episodes, failed)
             progress.write(_row(name, scores[name]))
-        report: dict[str, Any] = {"format_version": 1, "policy": str(policy), "profile": options.name, "task": options.task}
-        report |= {"first_seed": seed, "conditions": {name: asdict(score) for name, score in scores.items()}}
+        report = {
+            "format_version": 1,
+            "policy": str(policy),
+            "profile": options.name,
+            "task": options.task,
+            "first_seed": seed,
+            "conditions": {name: asdict(score) for name, score in scores.items()},
+        }
         (folder / "robustness.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
         _draw(scores, folder / "robustness.png")
     print(f"The figures, a plot and videos of failures are in {output}.")

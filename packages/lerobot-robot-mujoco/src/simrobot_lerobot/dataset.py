@@ -165,7 +165,7 @@ class Dataset:
         if fault:
             raise InvalidMessageError(
                 f"The recording of {self.root} was killed before LeRobot finished its files: it saved "
-                f"{self.episode_count} episodes, but {fault}. LeRobot cannot read them; record into a new --dataset.root."
+                f"{self.episode_count} episodes, but {fault}. LeRobot cannot read them; start a new dataset."
             )
         return leftovers
 
