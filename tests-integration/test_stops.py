@@ -30,7 +30,7 @@ def boom(tmp_path):
 
 
 def lift_cube(robot):
-    """The task's expert lifts the cube, each action under a lease of its own. Returns the cube's height."""
+    """The task's expert lifts the cube. Returns the cube's height."""
     descriptor = robot.describe()
     expert = open_physics(RobotOptions(descriptor.profile_id, descriptor.task)).task.make_expert()
 
@@ -98,7 +98,7 @@ def advance(physics, seconds):
     physics.step(round(seconds / physics.model.opt.timestep))
 
 
-@pytest.mark.parametrize("name", ["lekiwi"])
+@pytest.mark.parametrize("name", ["lekiwi", "so101"])
 def test_fifty_stops_change_neither_a_grip_nor_a_resting_joint(name):
     physics = open_physics(RobotOptions(name, "pick-cube"))
     physics.reset(1)

@@ -15,8 +15,8 @@ PENDULUM = """<mujoco><option timestep="{timestep}" integrator="implicitfast"/><
 </mujoco>"""
 TASK = """formatVersion: 1
 scene: floor
-objects: {ball: {sphere: 0.05, at: {x: 2, y: 0}}}
-goals: [{say: [Lift it.], success: [{lifted: ball}]}]
+objects: {ball: {sphere: 0.05, at: {x: 2, y: 0}}, box: {box: [0.1, 0.1, 0.1], at: {x: 3, y: 0}}}
+goals: [{say: [Stack them.], success: [{onTop: [ball, box]}]}]
 """
 ACTIONS = np.sin(np.arange(31) / 3).tolist()
 

@@ -2,7 +2,7 @@
 import type { MainModule, MjData, MjModel } from "@mujoco/mujoco";
 import type { Vector } from "./interpreter";
 
-const LOCK = 1e9;
+const LOCK = 1e6;
 const FALLING = 1; // m/s²
 const LANDING = [0.1, 0.1, 0.1, 0.1, 0.1]; // s
 
@@ -106,12 +106,17 @@ export class LoadProbe {
     }
   }
 
-  /** What the actuators give, less what accelerates the locks. */
+  /** What inverse dynamics asks of the actuators, for the solved instant. */
   private holdingForces(still: MjData): Vector {
-    const { model } = this;
-    return this.lock.map((added, dof) => {
+    const { mujoco, model } = this;
+    for (const [dof, added] of this.lock.entries()) if (added) still.qacc[dof] = 0;
+    const buffer = new mujoco.DoubleBuffer(model.nv);
+    mujoco.mj_rne(model, still, 1, buffer);
+    const forces: Vector = [...buffer.GetView()];
+    buffer.delete();
+    return forces.map((force, dof) => {
       const compensation = still.qfrc_gravcomp[dof] * model.jnt_actgravcomp[model.dof_jntid[dof]];
-      return still.qfrc_actuator[dof] - compensation - added * still.qacc[dof];
+      return force - (still.qfrc_passive[dof] + still.qfrc_constraint[dof] + compensation);
     });
   }
 }

@@ -23,6 +23,7 @@ interface Servo {
   control: number;
   gain: number;
   offset: number;
+  isGripper: boolean;
 }
 
 /** A position servo that stands still: force = stiffness × (target − neutral), within `forces`. */
@@ -76,7 +77,15 @@ export class Servos {
       const channel = term && channels.get(term[0]);
       if (!channel || !term[1] || others.length || input) continue;
       const actuator = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_ACTUATOR.value, name);
-      this.servos.push({ channel, actuator, control: model.actuator_ctrladr[actuator], gain: term[1], offset });
+      const isGripper = profile.arms.some(({ gripper }) => gripper === channel.id);
+      this.servos.push({
+        channel,
+        isGripper,
+        actuator,
+        control: model.actuator_ctrladr[actuator],
+        gain: term[1],
+        offset,
+      });
       channels.delete(channel.id);
     }
   }
@@ -108,7 +117,7 @@ export class Servos {
       const speed = Math.abs(this.along(servo, this.data.qvel)) * spring.unitsPerLength;
       const isSlow = SLOW_TIME * speed <= slack(servo.channel);
       const isSettled = target === lastStop[id] || this.isAtRest(servo, spring, target);
-      if (isSettled || (isSlow && presses(probe, servo, spring, target))) {
+      if (isSettled || ((isSlow || servo.isGripper) && presses(probe, servo, spring, target))) {
         held.push([id, withinReach(spring, target, slack(servo.channel))]);
       } else {
         held.push([id, holding(spring, isSlow ? probe.load(servo.actuator) : probe.weight(servo.actuator))]);

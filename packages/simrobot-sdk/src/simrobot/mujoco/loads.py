@@ -15,7 +15,7 @@ import numpy as np
 
 from simrobot.adapter import Vector
 
-LOCK = 1e9  # A joint whose inertia is multiplied by this is as good as locked.
+LOCK = 1e6  # A joint whose inertia is multiplied by this is as good as locked; with far more, the solver stops early.
 FALLING = 1.0  # m/s². A free base that would gain speed faster than this does not stand on its feet.
 LANDING = [0.1] * 5  # s; it falls for each of these times in turn, and is stopped in between, lest it rock.
 
@@ -100,11 +100,14 @@ class LoadProbe:
             model.dof_M0 = inertia
 
     def _holding_forces(self, still: mujoco.MjData) -> Vector:
-        """What the actuators give, less what accelerates the locks."""
+        """What inverse dynamics asks of the actuators, for the solved instant."""
         model = self._model
+        still.qacc[self._lock > 0] = 0
+        forces = np.empty(model.nv)
+        mujoco.mj_rne(model, still, True, forces)  # gravity, and the acceleration of whatever is not locked
         # A joint may get its gravity compensation through its actuator, on top of what the target asks for.
         compensation = still.qfrc_gravcomp * model.jnt_actgravcomp[model.dof_jntid]
-        forces: Vector = still.qfrc_actuator - compensation - self._lock * still.qacc
+        forces -= still.qfrc_passive + still.qfrc_constraint + compensation
         return forces
 
 

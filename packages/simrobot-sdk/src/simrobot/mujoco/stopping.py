@@ -1,6 +1,6 @@
 """The stop rule for the position servos of a MuJoCo model. Its gains, limits and loads all come from the model.
 
-- A servo that is at rest keeps its target. So does a slow one that presses on something, and one whose
+- A servo that is at rest keeps its target. So does a gripper or a slow one that presses on something, and one whose
   target has not changed since the last stop.
 - A target that is kept comes no further off than gives the full force, so a blocked joint does not lunge once free.
 - Any other servo is moving, or has yet to answer its target. It gets the target that holds its load where it is.
@@ -71,6 +71,7 @@ class Servo:
     control: int
     gain: float
     offset: float
+    is_gripper: bool
 
     def spring(self, model: mujoco.MjModel, data: mujoco.MjData) -> Spring | None:
         """The servo as it is now, since gains can change. None if it does not pull towards a position."""
@@ -131,6 +132,7 @@ class Servo:
 def find_servos(model: mujoco.MjModel, profile: Profile) -> list[Servo]:
     """For each `hold` channel, the first actuator that takes it as its own target."""
     channels = {channel.id: channel for channel in profile.actions if channel.stop == "hold"}
+    grippers = {arm.gripper for arm in profile.arms}
     servos = []
     for mapping in profile.actuators:
         if len(mapping.terms) != 1 or mapping.input:
@@ -139,7 +141,7 @@ def find_servos(model: mujoco.MjModel, profile: Profile) -> list[Servo]:
         if gain and name in channels:
             actuator = find(model, "actuator", mapping.name)
             control = int(model.actuator_ctrladr[actuator])
-            servos.append(Servo(channels.pop(name), actuator, control, gain, mapping.offset))
+            servos.append(Servo(channels.pop(name), actuator, control, gain, mapping.offset, name in grippers))
     return servos
 
 
@@ -170,7 +172,7 @@ def servo_stop_targets(
         target = targets[name]
         is_slow = servo.is_slow(model, data, spring)
         is_settled = target == last_stop[name] or servo.is_at_rest(model, data, spring, target)
-        if is_settled or (is_slow and _presses(probe, servo, spring, target)):
+        if is_settled or ((is_slow or servo.is_gripper) and _presses(probe, servo, spring, target)):
             held[name] = spring.within_reach(target, slack(servo.channel))  # The slack is for a grip that trembles.
         else:
             held[name] = spring.holding(probe.load(servo.actuator) if is_slow else probe.weight(servo.actuator))
