@@ -317,7 +317,7 @@ def test_a_masked_reset_draws_only_the_envs_that_it_resets(monkeypatch):
     envs = TaskVectorEnv("box", "line", num_envs=3)
     before, _ = envs.reset(seed=0)
     drawn, render = [], CameraRig.render
-    monkeypatch.setattr(CameraRig, "render", lambda *arguments: drawn.append(1) or render(*arguments))
+    monkeypatch.setattr(CameraRig, "render", lambda *given, **named: drawn.append(1) or render(*given, **named))
     after, _ = envs.reset(seed=9, options={"reset_mask": np.array([False, True, False])})
     assert len(drawn) == 1
     assert (after["pixels/top"] == before["pixels/top"]).all(axis=(1, 2, 3)).tolist() == [True, False, True]

@@ -22,6 +22,14 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 SEED = click.IntRange(0, 2**53 - 1)
 
+randomize_option = click.option(
+    "--randomize",
+    is_flag=False,
+    flag_value="all",
+    default="",
+    metavar="[PARTS]",
+    help="Vary each episode by its seed: all, looks, physics, or parts such as textures,camera=0.2,photos=DIR.",
+)
 _ROBOT_OPTIONS = {
     "scene": click.option("--scene", help="Where the robot stands: a name from `simrobot plugins`, or a file."),
     "task": click.option("--task", help="What the robot is to do: a name from `simrobot plugins`, or a file."),
@@ -51,7 +59,7 @@ def robot_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def collect(**arguments: Any) -> Any:
-        chosen = {field.name: arguments.pop(field.name) for field in fields(RobotOptions)}
+        chosen = {field.name: arguments.pop(field.name) for field in fields(RobotOptions) if field.name in arguments}
         return command(robot=RobotOptions(**chosen), **arguments)
 
     decorated = model_options(collect)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from simrobot.controller import make_controller
 from simrobot.errors import IncompatibleModelError, InvalidMessageError, PluginError, UnsupportedError
 from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, lazy
+from simrobot.mujoco.randomization import Randomization
 from simrobot.plugins import registry
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ class RobotOptions:
     """Whether a model file's concave meshes collide as convex pieces, and not as their hulls."""
     xacro_args: tuple[str, ...] = ()
     """A xacro file's arguments, each as `NAME:=VALUE`."""
+    randomize: bool | str | Randomization = False
+    """What varies between episodes, as `Randomization.parse` reads it."""
 
     @property
     def is_file(self) -> bool:
@@ -100,6 +103,7 @@ def compose(
     scene: Scene | None = None,
     task: Task | None = None,
     controller: Controller | None = None,
+    randomize: Randomization | None = None,
     wrap: Callable[[MujocoAdapter], Adapter] | None = None,
     names: Names | None = None,
 ) -> World:
@@ -111,6 +115,7 @@ def compose(
         scene: Left out, a model keeps its own ground, and one that would fall forever gets the scene `floor`.
         task: Objects, a start state and a score.
         controller: Runs in the physics loop.
+        randomize: What varies between episodes, beyond the task's start.
         wrap: Goes between the physics and the controller, to add delay or noise for instance.
         names: Of the scene, the task and the controller, for the descriptor and for errors.
 
@@ -133,7 +138,9 @@ def compose(
     if scene is None and would_fall(spec):
         scene = Floor()
         scene.build(spec)
-    physics = MujocoAdapter(profile, spec, scene, task, scene_name=names.scene, task_name=names.task)
+    physics = MujocoAdapter(
+        profile, spec, scene, task, randomize=randomize, scene_name=names.scene, task_name=names.task
+    )
     adapter = wrap(physics) if wrap else physics
     if controller:
         adapter = ClosedLoop(adapter, physics.profile, controller, names.controller)
@@ -167,7 +174,8 @@ def open_robot(options: RobotOptions, *, task: Task | None = None) -> World:
     scene = open_scene(scene_name) if scene_name else None
     controller_name, controller = _open_controller(options, profile)
     names = Names(_short(scene_name), _short(options.task), controller_name)
-    world = compose(profile, spec, scene=scene, task=task, controller=controller, names=names)
+    randomize = Randomization.parse(options.randomize)
+    world = compose(profile, spec, scene=scene, task=task, controller=controller, randomize=randomize, names=names)
     return replace(world, posable=entry is None)
 
 

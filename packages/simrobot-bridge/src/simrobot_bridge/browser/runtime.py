@@ -62,6 +62,8 @@ class BrowserRuntime:
     ) -> None:
         self.robot = robot
         self._physics = physics_of(robot)
+        if self._physics.randomizer:
+            raise UnsupportedError("A tab runs one fixed model; leave out --randomize, or use --backend native.")
         self._starts = Simulation(robot, seed)
         self._descriptor = served(self._starts.descriptor, robot, lockstep)
         self._package = pack_robot(robot, self._descriptor, [start_state(self._physics)], policy)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from simrobot.errors import SimRobotError
@@ -57,7 +56,7 @@ async def _reload(bridge: Bridge) -> None:
     try:
         world = await asyncio.to_thread(open_robot, options)
         if bridge.options is options:
-            await bridge.load(options, partial(asyncio.sleep, 0, world))
+            await bridge.load(options, lambda: asyncio.sleep(0, world))
             print("Loaded the saved file.", flush=True)
     except SimRobotError as error:
         bridge.file_fault = error

@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from simrobot.commands import SEED, robot_options
+from simrobot.commands import SEED, randomize_option, robot_options
 from simrobot.errors import InvalidMessageError
 from simrobot.robots import RobotOptions
 
@@ -29,6 +29,7 @@ class _Launchable(click.Command):
 
 @click.command(cls=_Launchable)
 @robot_options
+@randomize_option
 @click.option("--seed", type=SEED, help="The seed of the first start state.")
 @click.option("--lockstep", is_flag=True, help="Move time only when a client steps it.")
 @click.option("--backend", type=click.Choice(["native", "browser"]), default="native", help="Where the physics runs.")

@@ -57,7 +57,7 @@ async def choose_model(bridge: Bridge, request: web.BaseRequest) -> Answer:
     async with _loading():
         registry().robot(choice.robot)
         options = RobotOptions(choice.robot, _task(bridge, choice), choice.controller, policy, cad=same and old.cad)
-        await bridge.load(replace(options, scene=_scene(bridge, choice.scene)))
+        await bridge.load(replace(options, scene=_scene(bridge, choice.scene), randomize=old.randomize))
     return bridge.runtime.describe()
 
 

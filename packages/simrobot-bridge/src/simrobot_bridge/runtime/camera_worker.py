@@ -74,4 +74,4 @@ class CameraWorker:
             self._rig, self._data = CameraRig(physics.model, physics.profile.tints), mujoco.MjData(physics.model)
         mujoco.mj_setState(physics.model, self._data, state, STATE)
         mujoco.mj_fwdKinematics(physics.model, self._data)
-        return pack(header, self._rig.render(self._data, header.cameras, header.observation.values))
+        return pack(header, self._rig.render(self._data, header.cameras, header.observation.values, physics.effects))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from simrobot.commands import FILE, SEED
+from simrobot.commands import FILE, SEED, randomize_option
 from simrobot.files import STDOUT, check_new, write_output
 from simrobot.robots import YAML_SUFFIXES
 
@@ -35,10 +35,13 @@ def init(file: Path | None, output: Path) -> None:
 @click.argument("file")
 @click.option("--robot", "--profile", default="so101", help="A robot's name or file.")
 @click.option("--scene", help="In place of the file's own.")
+@randomize_option
 @click.option("--seed", type=SEED, default=0, help="Of the first row; the rest count up.")
 @click.option("--episodes", "count", type=click.IntRange(1, 100), default=6, help="How many rows.")
 @click.option("-o", "--output", type=FILE, help="A new PNG file.  [default: the first free name like FILE's, here]")
-def preview(file: str, robot: str, scene: str | None, seed: int, count: int, output: Path | None) -> None:
+def preview(
+    file: str, robot: str, scene: str | None, randomize: str, seed: int, count: int, output: Path | None
+) -> None:
     """Draw a sheet of start states: a row for each episode, with its sentence and a picture from each camera.
 
     FILE is a task file or a scene file, or the name of one of the robot's tasks.
@@ -47,7 +50,7 @@ def preview(file: str, robot: str, scene: str | None, seed: int, count: int, out
 
     output = output or _free_name(Path(file).stem)
     check_new(output)
-    write_output(output, draw_sheet(robot, file, scene, range(seed, seed + count)))
+    write_output(output, draw_sheet(robot, file, scene, randomize, range(seed, seed + count)))
     if output != STDOUT:
         print(f"Wrote {output}.")
 

@@ -11,6 +11,7 @@ from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Literal
 
 from simrobot.errors import PluginError
+from simrobot.mujoco.randomization import Randomization
 
 if TYPE_CHECKING:
     from simrobot._client.client import SimRobotClient
@@ -28,6 +29,7 @@ def launch(
     self_collision: bool = True,
     decompose: bool = False,
     xacro_args: Sequence[str] = (),
+    randomize: bool | str | Randomization = False,
     lockstep: bool = False,
     seed: int | None = None,
     backend: Literal["native", "browser"] = "native",
@@ -49,6 +51,7 @@ def launch(
         self_collision: Whether the links of a model file collide with each other.
         decompose: Whether a model file's concave meshes collide as convex pieces, and not as their hulls.
         xacro_args: A xacro file's arguments, each as `NAME:=VALUE`.
+        randomize: What varies between episodes: True for all, a preset such as `looks`, or a `Randomization`.
         lockstep: Whether time moves only when a client steps it.
         seed: Of the first start state.
         backend: Where the physics runs. With `browser`, nothing runs until a tab opens `page_url`.
@@ -67,6 +70,7 @@ def launch(
         "task": task,
         "controller": controller,
         "policy": policy,
+        "randomize": randomize or None,
         "seed": seed,
         "backend": backend,
         "port": port,

@@ -14,8 +14,11 @@ from simrobot.channels import at_rest, to_values, to_vector
 from simrobot.errors import IncompatibleModelError, SimRobotError
 from simrobot.mujoco.interpreter import ActionMap, SensorMap, find
 from simrobot.mujoco.loads import transmission
+from simrobot.mujoco.randomization import Randomization
+from simrobot.mujoco.rendering.effects import Effects
 from simrobot.mujoco.servos import Servos, fill_delays
 from simrobot.mujoco.stopping import find_servos, read_targets, servo_stop_targets
+from simrobot.mujoco.variety.randomizer import Randomizer
 from simrobot.profile import Profile
 from simrobot.protocol import Capabilities, Descriptor, Values
 from simrobot.scene import Scene
@@ -49,6 +52,7 @@ class MujocoAdapter:
         scene: Scene | None = None,
         task: Task | None = None,
         *,
+        randomize: Randomization | None = None,
         scene_name: str | None = None,
         task_name: str | None = None,
     ) -> None:
@@ -78,6 +82,9 @@ class MujocoAdapter:
         self._rng = np.random.default_rng()
         if task:
             task.prepare(self.model)
+        self.randomizer = Randomizer(self.model, profile, randomize) if randomize else None
+        self.effects: Effects | None = None
+        """What a randomised episode adds to its pictures."""
         self.reset()
 
     def describe(self) -> Descriptor:
@@ -147,6 +154,9 @@ class MujocoAdapter:
         """Without a seed, the next start state comes from the generator of the last seed."""
         if seed is not None:
             self._rng = np.random.default_rng(seed)
+        if self.randomizer:
+            seed = int(self._rng.spawn(1)[0].integers(2**53)) if seed is None else seed
+            self.randomizer.vary_model(self.model, self.data, seed)
         if self._key is None:
             mujoco.mj_resetData(self.model, self.data)
         else:
@@ -155,6 +165,8 @@ class MujocoAdapter:
             self.scene.arrange(self.model, self.data, self._rng)
         if self.task:
             self.task.start(self.model, self.data, self._rng)
+        if self.randomizer and seed is not None:
+            self.effects = self.randomizer.vary_start(self.model, self.data, seed)
         mujoco.mj_step1(self.model, self.data)
         self.hold_pose()
         self._use_keyframe_controls()

@@ -60,7 +60,7 @@ class TaskEnv(gym.Env[Observation, ArrayLike]):
         seed = None if seed is None else operator.index(seed)  # Gymnasium refuses NumPy's integers.
         super().reset(seed=seed)
         seed = next_seed(self.np_random) if seed is None else seed
-        self._episodes.start(seed)
+        self._episodes.adapter.reset(seed)
         self._steps = 0
         observation = self._observe()
         self.instruction = self.task.sentence(observation["task"])

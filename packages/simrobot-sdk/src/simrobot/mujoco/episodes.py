@@ -19,8 +19,10 @@ from simrobot.adapter import Vector
 from simrobot.closed_loop import ClosedLoop
 from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.mujoco.copying import copy_model
-from simrobot.mujoco.randomization import Fields, Randomization, Randomizer
+from simrobot.mujoco.randomization import Randomization
 from simrobot.mujoco.rendering.cameras import CameraRig, View
+from simrobot.mujoco.rendering.effects import Effects
+from simrobot.mujoco.variety.randomizer import Randomizer
 from simrobot.protocol import CONTROL_RATE, MAX_IMAGE_SIDE, Camera
 from simrobot.protocol.frames import Image
 from simrobot.robots import RobotOptions, open_robot
@@ -42,8 +44,8 @@ class EnvOptions:
     """A policy file for that controller."""
     cameras: CameraChoice = None
     """Names, or (width, height) in px by name. None is all of the robot's cameras, at their own sizes."""
-    randomize: bool | Randomization = False
-    """What varies from one episode to the next, beyond the task's start state."""
+    randomize: bool | str | Randomization = False
+    """What varies from one episode to the next, beyond the task's start: True for all, or a preset's name."""
     cad: bool = False
     """Whether to show the makers' meshes."""
     render_mode: Literal["rgb_array"] | None = None
@@ -52,8 +54,6 @@ class EnvOptions:
     def __post_init__(self) -> None:
         if self.render_mode not in (None, *METADATA["render_modes"]):
             raise UnsupportedError(f"No render mode {self.render_mode!r}; use one of {METADATA['render_modes']}.")
-        if not isinstance(self.randomize, bool | Randomization):
-            raise InvalidMessageError(f"randomize is {self.randomize!r}; give True, False or a Randomization.")
 
 
 class Episodes:
@@ -74,6 +74,7 @@ class Episodes:
                 controller=options.controller,
                 policy=Path(options.policy) if options.policy else None,
                 cad=options.cad,
+                randomize=options.randomize,
             )
         )
         assert world.physics
@@ -83,10 +84,6 @@ class Episodes:
         self.task = world.physics.task
         profile = self.physics.profile
         self.cameras = _choose(profile.cameras, options.cameras)
-        self.randomizer = None
-        if options.randomize:
-            widths = Randomization() if options.randomize is True else options.randomize
-            self.randomizer = Randomizer(self.physics.model, widths)
         self._rig = CameraRig(self.physics.model, profile.tints)
         self._view = View(body=profile.base)
         if self.cameras or options.render_mode:
@@ -107,16 +104,6 @@ class Episodes:
             shape = (camera.height, camera.width, 3)
             self.observation_space[f"pixels/{camera.name}"] = spaces.Box(0, 255, shape, np.uint8)
 
-    def start(self, seed: int) -> Fields:
-        """Go to the seed's start state, and return the model's randomised fields."""
-        fields: Fields = {}
-        if self.randomizer:
-            self.randomizer.keep_edits(self.physics.model)
-            fields = self.randomizer.draw(seed)
-            self.randomizer.write_all(self.physics.model, self.physics.data, fields)
-        self.adapter.reset(seed)
-        return fields
-
     def targets(self, action: ArrayLike, *batch: int) -> Vector:
         """Check an action, or a batch of them, and bring it into range as a servo would."""
         try:
@@ -132,21 +119,22 @@ class Episodes:
         return self.adapter.validate_action(np.minimum(np.maximum(values, self._low), self._high))
 
     def pixels(self) -> Observation:
-        images = self._rig.render(self.physics.data, self.cameras)
+        images = self._rig.render(self.physics.data, self.cameras, effects=self.physics.effects)
         return {f"pixels/{camera.name}": image for camera, image in zip(self.cameras, images, strict=True)}
 
     def overview(self) -> Image:
-        return self._rig.render(self.physics.data, [self._view])[0]
+        return self._rig.render(self.physics.data, [self._view], effects=self.physics.effects)[0]
 
     def close(self) -> None:
         self._rig.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A spec, OpenGL and a controller's solver cannot be pickled, so the copy is opened anew and then overwritten.
-        return Episodes, self._arguments, (self.physics.model, self.physics.data, self.randomizer)
+        physics = self.physics
+        return Episodes, self._arguments, (physics.model, physics.data, physics.randomizer, physics.effects)
 
-    def __setstate__(self, state: tuple[mujoco.MjModel, mujoco.MjData, Randomizer | None]) -> None:
-        model, data, self.randomizer = state
+    def __setstate__(self, state: tuple[mujoco.MjModel, mujoco.MjData, Randomizer | None, Effects | None]) -> None:
+        model, data, self.physics.randomizer, self.physics.effects = state
         copy_model(model, self.physics.model)
         mujoco.mj_copyData(self.physics.data, self.physics.model, data)
         if isinstance(self.adapter, ClosedLoop):

@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 from simrobot.errors import InvalidMessageError, SimRobotError, UnsupportedError
 from simrobot.mujoco.adapter import DIVERGED, DIVERGENCE_WARNINGS, STATE, MujocoAdapter
 from simrobot.mujoco.episodes import METADATA, EnvOptions, Episodes, Observation, next_seed
-from simrobot.mujoco.randomization import LOOKS, PHYSICS, Fields
+from simrobot.mujoco.rendering.effects import Effects
+from simrobot.mujoco.variety.randomizer import PHYSICS, Fields
 from simrobot.task import Task
 from simrobot.timing import substeps_of
 
@@ -32,6 +33,7 @@ class _Member:
         self._envs = envs
         self._index = index
         self._fields: Fields = {}
+        self._effects: Effects | None = None
         self._max_episode_steps = envs.max_episode_steps  # under the name that Gymnasium's TimeLimit gives it
         self.action_space = envs.single_action_space
         self.observation_space = envs.single_observation_space
@@ -45,9 +47,11 @@ class _Member:
     def posed(self) -> Episodes:
         """Give the shared model and data this simulation's looks and pose, for a picture."""
         episodes = self._envs._episodes
-        model, data = episodes.physics.model, episodes.physics.data
-        if episodes.randomizer and self._fields:
-            episodes.randomizer.write(model, self._fields, LOOKS)
+        physics = episodes.physics
+        model, data = physics.model, physics.data
+        if physics.randomizer and self._fields:
+            physics.randomizer.write(model, self._fields, physics.randomizer.looks)
+            physics.effects = self._effects
         mujoco.mj_setState(model, data, self._envs.batch.state[self._index], STATE)
         mujoco.mj_fwdKinematics(model, data)
         return episodes
@@ -215,7 +219,10 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
                 member.np_random_seed = seed = operator.index(seed)
                 member.np_random = np.random.default_rng(seed)
             used[i] = seed
-            member._fields = self._episodes.start(seed)
+            self.physics.reset(seed)
+            if self.physics.randomizer:
+                member._fields = self.physics.randomizer.fields
+                member._effects = self.physics.effects
             member.instruction = self.task.sentence(self.physics.read_task())
             self.batch.state[i] = self.physics.get_state()
             self._sensordata[i] = self.physics.data.sensordata
@@ -227,7 +234,7 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
 
     def _write_physics(self, ids: list[int]) -> None:
         """Give these simulations the masses and frictions that were drawn for them."""
-        if self._episodes.randomizer and ids:
+        if self.physics.randomizer and ids:
             for name in PHYSICS:
                 self.batch.expand(name)[ids] = [self._members[i]._fields[name] for i in ids]
             self.batch.set_const(ids)

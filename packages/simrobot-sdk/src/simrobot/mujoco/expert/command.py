@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from simrobot.commands import FILE, SEED
+from simrobot.commands import FILE, SEED, randomize_option
 from simrobot.files import STDOUT, check_new, write_output
 
 
@@ -28,7 +28,7 @@ def expert_command(default_robot: str | None = None) -> click.Command:
     @click.option("--json", "results", type=FILE, help="Write each episode's result to a new file, or - to print them.")
     @click.option("--video", type=FILE, help="Film the episodes into a new MP4 file.")
     @click.option("--failures", is_flag=True, help="Film only the episodes that fail.")
-    @click.option("--randomize", is_flag=True, help="Vary the looks and the physics from one episode to the next.")
+    @randomize_option
     @click.option("--cad", is_flag=True, help="Show the makers' meshes.")
     def expert(seed: int, count: int, results: Path | None, video: Path | None, failures: bool, **options: Any) -> None:
         """Let a task's scripted expert solve it."""

@@ -80,7 +80,7 @@ def film(env: TaskEnv, path: Path) -> Iterator[Callable[[], None]]:
     ):
 
         def shoot() -> None:
-            picture, *small = rig.render(physics.data, [side, *insets])
+            picture, *small = rig.render(physics.data, [side, *insets], effects=physics.effects)
             add(np.hstack([picture, np.vstack(small)]) if small else picture)
 
         yield shoot

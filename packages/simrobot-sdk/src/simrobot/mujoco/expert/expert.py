@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import zip_longest
@@ -63,7 +64,9 @@ class GoalExpert:
 
     def reset(self, observation: Vector, task: Vector) -> None:
         self.setback = None
-        self._senses = Senses(Instant(self._setting, observation.copy(), task.copy()), np.random.default_rng(0))
+        # Its choices follow from where things lie, so that an episode repeats, and the next one differs.
+        rng = np.random.default_rng(zlib.crc32(np.rint(task[self._positions] * 200).astype(np.int64).tobytes()))
+        self._senses = Senses(Instant(self._setting, observation.copy(), task.copy()), rng, rng.uniform(0.75, 1.1))
         self._space.see(self._senses.now)
         self._driver = driving.Driver(self._space, self._senses) if self._drives else None
         measured = to_values(self._setting.profile.observations, observation[: len(self._setting.observed)])

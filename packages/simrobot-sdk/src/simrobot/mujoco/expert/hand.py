@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from simrobot.adapter import Vector
 from simrobot.mujoco.arms import ArmModel, Gripper
 from simrobot.mujoco.expert.kinematics import Kinematics
-from simrobot.mujoco.expert.space import Load, Space, find_path
+from simrobot.mujoco.expert.space import Load, Space, find_path, is_free_line
 from simrobot.mujoco.meshes import Points
 from simrobot.mujoco.tasks.instant import Instant
 from simrobot.mujoco.tasks.shapes import Pose
@@ -22,6 +23,7 @@ Motion = Iterator[None]
 ROOM = 0.008  # m that a travelling arm keeps from things
 _MEAN_SPEED = 1.4  # rad/s, of the joint that goes farthest
 _SHORTEST = 0.4  # s
+_BOW = 0.06  # of a motion's length
 _LINE_STEP = 0.025  # m between the points at which a straight line is solved
 _MOST_TRIM = 0.08  # rad
 _TRIM_RATE = 0.25  # of the error, each step
@@ -38,6 +40,8 @@ class Senses:
 
     now: Instant
     rng: np.random.Generator
+    pace: float = 1
+    """How brisk it is in this episode, against its usual speed."""
 
 
 class Hand:
@@ -105,13 +109,15 @@ class Hand:
         way = find_path(start, end, is_free, lambda: self._draw_between(start, end))
         if way is None:
             raise Setback("there is no free path for the arm")
+        if len(way) == 2:
+            way = self._bowed(start, end, is_free)
         yield from self.follow(way + path[1:], grip, pace)
 
     def follow(self, path: list[Vector], grip: float | None = None, pace: float = 1) -> Motion:
         """Go through these joint angles with the least jerk, and take the gripper to `grip` on the way."""
         points = np.array([self.goal, *path])
         covered = np.concatenate([[0], np.abs(np.diff(points, axis=0)).max(axis=1).cumsum()])
-        seconds = (_SHORTEST + covered[-1] / _MEAN_SPEED * 0.75) / pace
+        seconds = (_SHORTEST + covered[-1] / _MEAN_SPEED * 0.75) / (pace * self._senses.pace)
         time = np.linspace(0, 1, math.ceil(seconds * CONTROL_RATE) + 1)[1:]
         shares = time**3 * (10 - 15 * time + 6 * time**2)
         goals = np.column_stack([np.interp(shares * covered[-1], covered, joint) for joint in points.T])
@@ -158,6 +164,14 @@ class Hand:
             return self.clearance(angles, grip) >= needed
 
         return is_free
+
+    def _bowed(self, start: Vector, end: Vector, is_free: Callable[[Vector], bool]) -> list[Vector]:
+        """A person's hand takes a slightly different arc each time. The straight line serves if that is not free."""
+        bow = self._senses.rng.normal(0, _BOW * np.abs(end - start).max(), len(start))
+        shares = np.linspace(0, 1, 9)[:, None]
+        arc = (start + shares * (end - start) + np.sin(math.pi * shares) * bow)[1:-1]
+        way = [start, *arc.clip(self.kinematics.low, self.kinematics.high), end]
+        return way if all(is_free_line(*leg, is_free) for leg in pairwise(way)) else [start, end]
 
     def _draw_between(self, start: Vector, end: Vector) -> Vector:
         rng = self._senses.rng

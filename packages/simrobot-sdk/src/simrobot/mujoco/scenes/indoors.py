@@ -12,7 +12,6 @@ from simrobot.mujoco.scenes.parts import Parts, Span
 from simrobot.scene import Scene
 
 WALL_HEIGHT = 2.4  # m
-WALL_THICKNESS = 0.1  # m
 _BOOK_COLORS = [(0.62, 0.25, 0.22), (0.22, 0.36, 0.52), (0.85, 0.72, 0.42), (0.3, 0.47, 0.38), (0.88, 0.86, 0.8)]
 
 
@@ -69,13 +68,17 @@ class _Walls:
     def __init__(self, parts: Parts, floor: float) -> None:
         self._parts = parts
         self._floor = floor
-        self._plaster = parts.add_surface("wall", (0.9, 0.87, 0.8))
+        self._plaster = parts.add_surface("wall", (0.92, 0.89, 0.82), textures.plaster, tile=1.2)
         self._skirting = parts.add_surface("skirting", (1, 1, 1))
 
     def add(self, x: Span, y: Span, above: float = 0) -> None:
         """`above` leaves an opening of that height under the wall."""
         floor = self._floor
-        self._parts.add_box(self._plaster, x, y, (floor + above, floor + WALL_HEIGHT))
+        length, thickness = sorted((x[1] - x[0], y[1] - y[0]), reverse=True)
+        centre = (sum(x) / 2, sum(y) / 2, floor + (above + WALL_HEIGHT) / 2)
+        # MuJoCo lays a texture on a box's top, so the wall is a slab that has been stood up.
+        angles = (math.pi / 2, 0, 0 if length == x[1] - x[0] else math.pi / 2)
+        self._parts.add_turned_box(self._plaster, centre, (length, WALL_HEIGHT - above, thickness), angles)
         if not above:
             self._parts.add_box(self._skirting, _widen(x, 0.005), _widen(y, 0.005), (floor, floor + 0.08), solid=False)
 

@@ -55,6 +55,10 @@ def stone(rng: np.random.Generator) -> Shades:
     return 0.86 + 0.025 * noise(rng, 14, 14) + 0.02 * noise(rng, 2, 2)
 
 
+def plaster(rng: np.random.Generator) -> Shades:
+    return 0.97 + 0.004 * noise(rng, 8, 8)
+
+
 def grass(rng: np.random.Generator) -> Shades:
     return 0.8 + 0.04 * noise(rng, 20, 20) + 0.06 * noise(rng, 2, 2)
 

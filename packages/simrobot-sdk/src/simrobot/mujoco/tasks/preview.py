@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,11 @@ _HEIGHT = 240  # px
 _CAPTION = 26  # px
 
 
-def draw_sheet(robot: str, task: str, scene: str | None, seeds: range) -> bytes:
+def draw_sheet(robot: str, task: str, scene: str | None, randomize: str, seeds: range) -> bytes:
     """A PNG with a row for each seed: an overview, and then what each camera sees. `task` may be a scene file."""
     is_scene = Path(task).suffix.lower() in YAML_SUFFIXES and not Source.read(Path(task)).files[-1][1].goals
-    physics = open_physics(RobotOptions(robot, scene=task) if is_scene else RobotOptions(robot, task, scene=scene))
+    parts = RobotOptions(robot, scene=task) if is_scene else RobotOptions(robot, task, scene=scene)
+    physics = open_physics(replace(parts, randomize=randomize))
     cameras = [
         Camera(
             name=camera.name, width=max(1, min(4 * _HEIGHT, _HEIGHT * camera.width // camera.height)), height=_HEIGHT
@@ -33,7 +35,7 @@ def draw_sheet(robot: str, task: str, scene: str | None, seeds: range) -> bytes:
     with closing(CameraRig(physics.model, physics.profile.tints)) as rig:
         for seed in seeds:
             physics.reset(seed)
-            pictures = rig.render(physics.data, [_overview(physics), *cameras])
+            pictures = rig.render(physics.data, [_overview(physics), *cameras], effects=physics.effects)
             sentence = physics.task.sentence(physics.read_task()) if physics.task else ""
             rows.append(_row(pictures, ["overview", *(camera.name for camera in cameras)], f"Seed {seed}. {sentence}"))
     sheet = io.BytesIO()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -106,6 +107,7 @@ class FileTask(Task):
         self._readings.build(spec)
 
     def prepare(self, model: mujoco.MjModel) -> None:
+        model = copy.copy(model)  # The expert must know the robot as it was made, not as some episode varied it.
         arms = [ArmModel(model, self._profile, arm) for arm in self._arms]
         self._setting = setting = Setting(
             self._profile, model, Ground(model), arms, self._layout.things, self._readings
