@@ -4,8 +4,10 @@ import mujoco
 import numpy as np
 import pytest
 
+from simrobot.errors import IncompatibleModelError
 from simrobot.mujoco.rendering.cameras import CameraRig
 from simrobot.protocol import Camera
+from simrobot.robots import RobotOptions, open_physics
 from simrobot_so101.model import PROFILES
 
 JOINTS = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]
@@ -165,3 +167,16 @@ def test_the_jaw_sinks_under_half_a_millimetre_into_a_16_mm_ball(shared_rig, mak
         rig.run(0.8, {"gripper.pos": 0})
         assert any(a == "ball" and b.startswith("jaw_finger") for a, b, _ in rig.touching())
     assert 0 < rig.deepest < 0.0005
+
+
+def test_a_user_s_own_so101_runs_as_it_is_and_is_told_what_our_tasks_need(tmp_path):
+    model = tmp_path / "arm.xml"
+    model.write_text(
+        '<mujoco><worldbody><body><joint name="j"/><geom size="0.1"/></body></worldbody>'
+        '<actuator><position name="j" joint="j" ctrlrange="-1 1"/></actuator></mujoco>'
+    )
+    own = open_physics(RobotOptions(str(model))).profile.model_dump() | {"id": "so101", "model": {"path": "arm.xml"}}
+    (file := tmp_path / "so101.json").write_text(json.dumps(own))
+    assert open_physics(RobotOptions(str(file))).model.njnt == 1
+    with pytest.raises(IncompatibleModelError, match='"arms"'):
+        open_physics(RobotOptions(str(file), task="reach"))
