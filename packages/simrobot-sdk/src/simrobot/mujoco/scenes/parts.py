@@ -40,7 +40,7 @@ class Parts:
         spec.stat.center = [0, 0, 0.12]
         spec.visual.map.znear = 0.01
         spec.visual.map.zfar = 60
-        spec.visual.map.haze = 0
+        spec.visual.map.haze = 0.001  # None at all would leave specks on the horizon.
         spec.visual.headlight.ambient = [0.35] * 3
         spec.visual.headlight.diffuse = [0.3] * 3
         spec.visual.headlight.specular = [0] * 3
