@@ -163,7 +163,9 @@ def open_robot(options: RobotOptions, *, task: Task | None = None) -> World:
     name = variant.extends if variant else options.name
     entry = None if options.is_file and not variant else registry().robot(name)
     if isinstance(entry, AdapterEntry):
-        if replace(options, floating=options.floating or None) != RobotOptions(name):
+        if replace(options, floating=options.floating or None, randomize=options.randomize or False) != RobotOptions(
+            name
+        ):
             raise _not_mujoco(options)
         made = entry.make()
         return made if isinstance(made, World) else World(made, None)
