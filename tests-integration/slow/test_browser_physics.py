@@ -19,6 +19,7 @@ PAN, LIFT, ELBOW, WRIST, ROLL, GRIPPER = (
     f"arm_{name}.pos" for name in ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]
 )
 SAG = 0.05  # rad: how far weight and friction keep a joint from its target
+FLOOR = 0  # the id of its geom
 
 SCENES = """
 import mujoco
@@ -78,7 +79,7 @@ class Bench:
         """The force of each contact but the three wheels' with the floor, as the page shows them."""
         now = self.robot.observe().sim_time
         view = until(lambda: (view := self.tab.view)["observation"]["simTime"] == now and view)
-        return [contact["force"] for contact in view["contacts"] if contact["pos"][2] > 0.002]
+        return [contact["force"] for contact in view["contacts"] if FLOOR not in contact["geoms"]]
 
 
 @pytest.fixture(scope="module")

@@ -143,9 +143,7 @@ export class Physics {
 
   /** A step leaves its new contacts unsolved. The next one solves them again, and no sensor is touched here. */
   contacts(): Pick<View, "contacts" | "contactPoints"> {
-    this.mujoco.mj_fwdActuation(this.model, this.data);
-    this.mujoco.mj_fwdAcceleration(this.model, this.data);
-    this.mujoco.mj_fwdConstraint(this.model, this.data);
+    this.mujoco.mj_forwardSkip(this.model, this.data, this.mujoco.mjtStage.mjSTAGE_VEL.value, 1);
     const copy = this.data.contact;
     const pairs = new Map<string, Contact>();
     const points: { pos: number[]; force: number }[] = [];

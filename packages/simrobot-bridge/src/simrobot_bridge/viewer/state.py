@@ -48,8 +48,7 @@ def flat(array: NDArray[Any]) -> list[float]:
 def _contacts(model: mujoco.MjModel, data: mujoco.MjData) -> tuple[list[Contact], list[float]]:
     """Each pair of geoms that touch, and the hardest points."""
     # A step leaves its new contacts unsolved. The next one solves them again, and no sensor is touched here.
-    for stage in (mujoco.mj_fwdActuation, mujoco.mj_fwdAcceleration, mujoco.mj_fwdConstraint):
-        stage(model, data)
+    mujoco.mj_forwardSkip(model, data, mujoco.mjtStage.mjSTAGE_VEL, skipsensor=True)
     contact = data.contact
     active = np.flatnonzero(contact.efc_address >= 0)
     wrenches = np.zeros((len(active), 6))
