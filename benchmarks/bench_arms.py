@@ -14,7 +14,7 @@ from report import figure, finish
 NEXUS = ["uv", "run", "--quiet", "--isolated", "--no-project", "--with", "so101-nexus==0.10.0", "python", "-Wignore"]
 ROUNDS = 3
 
-# Each program makes `env`, `policy` and `period`, and this loop runs them. Resets count, and the policy's own time does not.
+# Each program makes `env`, `policy` and `period` for this loop. Resets count, and the policy's own time does not.
 LOOP = """
 import time
 env.action_space.seed(0)
