@@ -238,6 +238,7 @@ def test_a_new_model_ends_the_lease_and_one_that_fails_leaves_the_old_scene(one_
             choose()
             until(lambda: tab.status["grant"] == "none")
             assert_stopped(robot, tab, control, until)
+            assert tab.status["reason"] == "another model was chosen"
         expect(tab.page.get_by_role("alert")).to_contain_text("The browser cannot load go2")
         assert (robot.observe().session_id, robot.describe().profile_id) == (session, control.descriptor.profile_id)
 

@@ -127,6 +127,8 @@ def test_a_spoiled_profile_is_refused_or_runs(tmp_path):
     class Compiled:
         """Saves compiling the same model for each profile."""
 
+        option = spec.option
+
         def compile(self):
             return model
 

@@ -56,14 +56,18 @@ class Bridge:
         self._seed = seed
         self.runtime = self._build(options)
 
+    async def suspend(self) -> None:
+        """Stop the robot and end the grant, because another model was chosen."""
+        with suppress(ProtocolError):  # a browser back end may have no tab
+            await self.runtime.call(Suspend())
+
     async def load(self, options: RobotOptions, opener: Callable[[], Awaitable[World]] | None = None) -> None:
         """Serve another model, as a new session. If it fails to load, the old one stays, stopped and with no grant.
 
         An `opener` makes the robot, which then is not opened from `options`.
         """
         before = self.runtime.status()
-        with suppress(ProtocolError):  # a browser back end may have no tab
-            await self.runtime.call(Suspend())
+        await self.suspend()
         halted = self.runtime.status()
         robot = await opener() if opener else None
         runtime = await asyncio.to_thread(self._build, options, robot)

@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 
 from aiohttp import web
 
-from simrobot.errors import ConflictError, IncompatibleModelError, InvalidMessageError, ProtocolError, SimRobotError
+from simrobot.errors import (
+    ConflictError,
+    IncompatibleModelError,
+    InvalidMessageError,
+    PluginError,
+    ProtocolError,
+    SimRobotError,
+)
 from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, SceneEntry, TaskEntry, lazy
 from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
@@ -56,8 +63,13 @@ async def choose_model(bridge: Bridge, request: web.BaseRequest) -> Answer:
     policy = old.policy if same and choice.controller == old.controller else None
     async with _loading():
         registry().robot(choice.robot)
-        options = RobotOptions(choice.robot, _task(bridge, choice), choice.controller, policy, cad=same and old.cad)
-        await bridge.load(replace(options, scene=_scene(bridge, choice.scene), randomize=old.randomize))
+        try:
+            task, scene = _task(bridge, choice), _scene(bridge, choice.scene)
+        except PluginError:
+            await bridge.suspend()  # as after any other load that fails
+            raise
+        options = RobotOptions(choice.robot, task, choice.controller, policy, cad=same and old.cad)
+        await bridge.load(replace(options, scene=scene, randomize=old.randomize))
     return bridge.runtime.describe()
 
 

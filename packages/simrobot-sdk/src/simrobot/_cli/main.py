@@ -20,6 +20,8 @@ def main(argv: list[str] | None = None) -> int:
             _flush()
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # The reader has gone, so there is nobody to tell.
+        return 1
     except Exception as error:
         if _interrupted_import(error):
             return 130
