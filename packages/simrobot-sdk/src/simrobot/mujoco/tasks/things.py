@@ -25,6 +25,7 @@ DENSITY = 500  # kg/m³, of an object that states no mass
 HIDDEN = 3  # the group of geoms and sites that pictures leave out
 _LARGEST_LOOSE = 2.0  # m: a larger mesh with no scale is taken to be in other units
 _LARGEST_FIXED = 10.0  # m
+_SMALLEST, _LARGEST = 0.003, 200.0  # m
 _DRAWN_TRIANGLES = 5000
 _SPLITTING: dict[str, Any] = {
     "threshold": 0.05,
@@ -191,7 +192,14 @@ def _shape_of(entry: Object, place: Place) -> Shape:
         shape = catalog.CATALOG[entry.use]()
     else:
         raise place.at("use").fault(f"there is no built-in {entry.use!r}; use one of {list(catalog.CATALOG)}.")
+    _check_size(shape.size.max() * (entry.scale or 1), place)
     return shape.moved(entry.scale or 1, np.zeros(3))
+
+
+def _check_size(across: float, place: Place) -> None:
+    if not _SMALLEST <= across <= _LARGEST:
+        remedy = f"keep it from {_SMALLEST} to {_LARGEST:g} m. Sizes are in metres, and `scale` multiplies them."
+        raise place.fault(f"it would be {across:.2g} m across; {remedy}")
 
 
 def _read_mesh(entry: Object, place: Place) -> Shape:
@@ -206,8 +214,7 @@ def _read_mesh(entry: Object, place: Place) -> Shape:
     across = np.ptp(whole.vertices, axis=0).max() * (entry.scale or 1)
     if entry.scale is None and across > (_LARGEST_FIXED if entry.fixed or entry.marker else _LARGEST_LOOSE):
         raise place.fault(f"it would be {across:.0f} m across. If the file is in millimetres, add `scale: 0.001`.")
-    if across < 0.001:
-        raise place.fault(f"it would be only {1000 * across:.2g} mm across. If the file is in metres, remove `scale`.")
+    _check_size(across, place)
     try:
         pieces = [Piece(whole.vertices[Piece(whole.vertices).hull.vertices])]
     except QhullError:
