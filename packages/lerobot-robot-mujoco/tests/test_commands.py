@@ -150,8 +150,9 @@ def test_robustness_scores_each_change_on_the_same_seeds_and_films_the_failures(
         return observation, reward, env.np_random_seed % 2 == 0 and masses[-1] == masses[0], *rest
 
     masses = []
+    monkeypatch.setattr("lerobot_robot_mujoco.robustness.PARTS", ("light", "mass"))
     monkeypatch.setattr(MujocoEnv, "step", succeed_with_the_usual_masses_from_an_even_seed)
-    flags = [f"--policy={policy[0]}", f"--output={tmp_path / 'out'}", "--episodes=2", "--episode-length=2"]
+    flags = [f"--policy={policy[0]}", f"--output={tmp_path / 'out'}", "--episodes=2", "--episode-length=1"]
     assert main(["lerobot", "robustness", *flags]) == 0
     assert re.search(r"as-trained +1 of 2 +50% +\(95% interval 9% to 91%\)", capsys.readouterr().out)
     report = json.loads((tmp_path / "out/robustness.json").read_text())

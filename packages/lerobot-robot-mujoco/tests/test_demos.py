@@ -3,6 +3,7 @@
 import json
 from contextlib import closing
 
+import draccus
 import filelock
 import numpy as np
 import psutil
@@ -57,6 +58,8 @@ def test_the_env_keeps_gymnasiums_contract_and_refuses_what_it_cannot_do():
         check_env(env)
         with pytest.raises(simrobot.InvalidMessageError, match="shape"):
             env.step(np.zeros(6))
+    for text, varies in [("true", True), ("looks", True), ("false", False)]:
+        assert bool(draccus.parse(MujocoEnvConfig, args=[f"--randomize={text}"]).gym_kwargs["randomize"]) == varies
     for flags, name in [({"task": "fly"}, "reach"), ({"fps": 10}, "fps"), ({"episode_length": 0}, "episode_length")]:
         with pytest.raises(simrobot.SimRobotError, match=name):
             MujocoEnvConfig(**flags)

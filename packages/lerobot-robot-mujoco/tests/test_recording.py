@@ -117,6 +117,19 @@ def test_a_camera_too_small_for_video_is_refused_before_anything_is_written(comm
     assert load(tmp_path / "data")[0][0]["observation.images.front"].shape == (3, 16, 24)
 
 
+def test_a_replay_takes_the_episodes_randomisation(commands, run_here, observed, load, tmp_path):
+    flags = ("--robot.type=mujoco", "--robot.lockstep=true")
+    varied = ("--robot.cameras={}", "--robot.randomize=start,mass", "--teleop.type=mujoco_expert")
+    run_here(*commands.record(tmp_path / "data", *flags, *varied, episodes=2, seconds=0.2, reset=0))
+    first, second = (episode["observation.state"] for episode in load(tmp_path / "data")[1])
+    assert abs(first[0] - second[0]).max() > 0.5
+    recorded = observed[-len(second) :]
+    observed.clear()
+    run_here(*commands.replay(tmp_path / "data", *flags, episode=1))
+    assert observed[0] == pytest.approx(recorded[0], abs=1e-9)
+    assert observed[-1]["arm_elbow_flex.pos"] == pytest.approx(recorded[-1]["arm_elbow_flex.pos"], abs=0.002)
+
+
 def test_a_reset_in_mid_episode_takes_the_seed_off_it(commands, run_here, operating, monkeypatch, tmp_path):
     build = lerobot_record.build_dataset_frame
     with simrobot.launch("lekiwi", task="reach") as bridge, operating(bridge) as operator:

@@ -92,6 +92,7 @@ def test_send_action_returns_what_was_applied_and_a_bad_action_changes_nothing(m
     ("flags", "name"),
     [
         ({"calibration_dir": "calibration"}, "calibration_dir"),
+        ({"url": "http://127.0.0.1:1", "randomize": "looks"}, "randomize"),
         ({"seed": -1}, "seed"),
         ({"fps": 0}, "fps"),
         ({"url": "http://127.0.0.1:1/#token=secret"}, "url"),

@@ -33,6 +33,8 @@ class SimulationFlags:
     scene: str | None = None
     # Such as '{front: {width: 128, height: 96}}', or '{}' for none. Left out, all of them at full size.
     cameras: dict[str, CameraSize] | None = None
+    # What varies with each episode's seed: true for all, or text such as looks or 'mass,friction'.
+    randomize: bool | str | None = None
     # If false, joints go from -100 to 100, as in older datasets. Left out, they are in degrees.
     use_degrees: bool | None = None
     # The real arm's file from lerobot-calibrate, which says what -100 and 100 are. Left out, the joints' limits.
@@ -87,7 +89,7 @@ class MujocoRobotConfig(SimulationFlags, RobotConfig):
             return
         if urlsplit(self.url).fragment:
             raise InvalidMessageError("LeRobot would log the token in --robot.url; leave out the part from # on.")
-        launched = self.with_model_flags(RobotOptions(""))
+        launched = self.with_model_flags(RobotOptions("", randomize=self.randomize or False))
         for flag, default in vars(RobotOptions("")).items():
             if getattr(launched, flag) != default:
                 raise UnsupportedError(f"--robot.url attaches to a robot that runs already; leave --robot.{flag} out.")

@@ -16,6 +16,7 @@ from lerobot_robot_mujoco.config import SimulationFlags
 from lerobot_robot_mujoco.features import CameraSize, Features, camera_key
 from simrobot.errors import IncompatibleModelError
 from simrobot.hooks import TaskEntry
+from simrobot.mujoco.randomization import Randomization
 from simrobot.plugins import registry
 from simrobot.profile import Variant
 from simrobot.protocol import Descriptor
@@ -74,17 +75,22 @@ class Source:
         return cls("the policy's training data", dataset, episodes, sizes if inputs else None, is_policy=True)
 
     def options(self, flags: SimulationFlags, prefix: str) -> RobotOptions:
-        """The robot, task and scene to open. `prefix` is how the flags start, such as `--robot.`."""
+        """The robot, task, scene and randomisation. `prefix` is how the flags start, such as `--robot.`."""
         profile = flags.profile or self._profile(prefix)
         first = next((episode for episode in self.episodes if episode.task), EpisodeInfo())
         task = flags.task or first.task or _default_task(_expand(profile))
         scene = flags.scene or first.scene
+        randomize = flags.randomize
+        if randomize is None and not self.is_policy:
+            randomize = first.randomization
+        randomization = Randomization.parse(randomize)
         if first.task and not flags.task:
             say(f"{prefix}task={task}, as in {self.name}.")
         return RobotOptions(
             _expand(profile),
             task=None if task == "none" else _expand(task),
             scene=_expand(scene) if scene else None,
+            randomize=str(randomization) if randomization else False,
         )
 
     def features(self, flags: SimulationFlags, prefix: str, descriptor: Descriptor, profile: str) -> Features:

@@ -83,7 +83,7 @@ class Demonstrator:
                 render_mode=None,
                 scene=settings.scene,
                 calibration=asdict(settings.calibration),
-                randomize=settings.randomize,
+                randomize=settings.randomization or False,
             )
         return self._envs[task]
 

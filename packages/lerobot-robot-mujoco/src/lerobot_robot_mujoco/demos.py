@@ -50,7 +50,7 @@ def write_demos(
     seed: int,
     cameras: Mapping[str, CameraSize] | None,
     images: bool,
-    randomize: bool,
+    randomize: str,
     rewards: bool,
     robot_type: str | None,
     workers: int | None,
@@ -63,7 +63,7 @@ def write_demos(
     if not all(tasks):
         raise InvalidMessageError("A --task is empty; `simrobot plugins` lists the tasks.")
     check_seed("--seed", seed)
-    worlds = [Source().options(SimulationFlags(task, profile, scene), "--") for task in tasks]
+    worlds = [Source().options(SimulationFlags(task, profile, scene, randomize=randomize), "--") for task in tasks]
     descriptors = [describe(options) for options in worlds]
     for options in worlds:
         make_expert(open_physics(options))
@@ -78,7 +78,7 @@ def write_demos(
         images=images,
         first_seed=seed,
         calibration=features.calibration,
-        randomize=randomize,
+        randomization=str(worlds[0].randomize) if worlds[0].randomize else None,
         rewards=rewards,
         robot_type=robot_type,
         model_fingerprints=[descriptor.model_fingerprint for descriptor in descriptors],
@@ -195,12 +195,14 @@ def _merge(settings: Settings, partial: Path, root: Path, repo_id: str) -> None:
 
     seeds = finished_seeds(partial)
     folders = [episode_folder(partial, seed) for seed in seeds]
+    episodes = [
+        EpisodeInfo(seed, True, settings.task_of(seed), settings.scene, settings.randomization) for seed in seeds
+    ]
     provenance = Provenance(
         profile=settings.profile,
         model_fingerprint=settings.model_fingerprints[0] if settings.model_fingerprints else None,
         calibration=settings.calibration,
-        randomize=settings.randomize,
-    ).with_episodes([EpisodeInfo(seed, True, settings.task_of(seed), settings.scene) for seed in seeds])
+    ).with_episodes(episodes)
     scratch = partial / "draft"
     # Reading a dataset copies it into this cache, which is otherwise the user's own, and never emptied.
     users_cache = datasets.config.HF_DATASETS_CACHE

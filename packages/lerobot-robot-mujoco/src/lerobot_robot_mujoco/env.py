@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -20,11 +20,9 @@ from lerobot_robot_mujoco.features import CameraSize, Features
 from simrobot.channels import to_values, to_vector
 from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.lerobot_units import Calibration
+from simrobot.mujoco.randomization import Randomization
 from simrobot.protocol import CONTROL_RATE, Descriptor
 from simrobot.robots import RobotOptions, open_physics
-
-if TYPE_CHECKING:
-    from simrobot.mujoco.randomization import Randomization
 
 GYM_ID = "lerobot_robot_mujoco/Task-v0"
 
@@ -40,7 +38,7 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         render_mode: `"rgb_array"` for a view of the whole scene, or None.
         scene: A scene's name or file. Left out, the task's or the robot's own.
         calibration: The fields of a `simrobot.lerobot_units.Calibration`. Left out, joints are in degrees.
-        randomize: Whether each episode's look and physics vary with its seed, or how much.
+        randomize: What varies with each episode's seed, as `Randomization.parse` reads it.
 
     Attributes:
         inner: The same simulation in SI units.
@@ -59,11 +57,11 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         *,
         scene: str | None = None,
         calibration: Mapping[str, Any] | None = None,
-        randomize: bool | Randomization = False,
+        randomize: bool | str | Randomization = False,
     ) -> None:
         from simrobot.mujoco.env import TaskEnv
 
-        self.descriptor = descriptor = describe(RobotOptions(profile, task, scene=scene))
+        self.descriptor = descriptor = describe(RobotOptions(profile, task, scene=scene, randomize=randomize))
         sizes = None if cameras is None else {name: CameraSize(**size) for name, size in cameras.items()}
         self.features = features = Features(descriptor, sizes, Calibration(**(calibration or {})))
         self.inner = TaskEnv(
@@ -146,8 +144,6 @@ gym.register(GYM_ID, entry_point=f"{__name__}:MujocoEnv", order_enforce=False)
 class MujocoEnvConfig(SimulationFlags, EnvConfig):
     # Steps before an episode is cut off. Left out, the task's own limit.
     episode_length: int | None = None
-    # Vary each episode's look and physics, by its seed.
-    randomize: bool = False
     # Filled in when `task` is a path, which then becomes the file's name, because LeRobot names folders after it.
     task_file: str | None = None
 
@@ -189,7 +185,7 @@ class MujocoEnvConfig(SimulationFlags, EnvConfig):
     @property
     def gym_kwargs(self) -> dict[str, Any]:
         arguments = env_arguments(self._options, self._features)
-        return arguments | {"episode_length": self.episode_length, "randomize": self.randomize}
+        return arguments | {"episode_length": self.episode_length, "randomize": self._options.randomize}
 
     def sim_settings(self) -> dict[str, Any]:
         """For LeRobot 0.7, whose defaults are relative actions with no names."""

@@ -48,7 +48,8 @@ class Episodes:
     def begin(self, seed: int | None, options: RobotOptions, observation: Observation) -> None:
         self._report_failure()
         success = False if options.task else None
-        self.current = EpisodeInfo(seed, success, options.task or "none", options.scene)
+        randomization = str(options.randomize) if options.randomize else None
+        self.current = EpisodeInfo(seed, success, options.task or "none", options.scene, randomization)
         self._has_acted = False
         self._epoch = _epoch(observation)
 

@@ -43,7 +43,7 @@ class MujocoExpert(BridgeTeleoperator):
 
     def _prepare(self, descriptor: Descriptor, options: RobotOptions) -> None:
         self._descriptor = descriptor
-        self._expert = make_expert(open_physics(replace(options, cad=False)))
+        self._expert = make_expert(open_physics(replace(options, cad=False, randomize=False)))
         self._epoch: tuple[str, int] | None = None
         self._due = 0.0  # s, simulated
 

@@ -44,7 +44,7 @@ class GripperMover:
 
     def __init__(self, options: RobotOptions, descriptor: Descriptor, site: str | None) -> None:
         try:
-            physics = open_physics(replace(options, task=None, scene=None, cad=False, decompose=False))
+            physics = open_physics(replace(options, task=None, scene=None, cad=False, decompose=False, randomize=False))
         except PluginError as error:
             raise PluginError(f"--teleop.arm=space needs the model; give a file as --robot.profile. {error}") from None
         self._model = physics.model
@@ -114,7 +114,7 @@ class GripperMover:
         gains = [self._servos[key].gain for key in keys]
         wrist_axis = angular[:, dofs[3]] * np.sign(gains[3])
         by_joint = np.vstack([linear[:, dofs], wrist_axis @ angular[:, dofs]])
-        return by_joint @ np.diag(gains)
+        return np.asarray(by_joint * gains)
 
 
 def _solve(jacobian: Vector, motion: Vector, low: Vector, high: Vector) -> Vector:

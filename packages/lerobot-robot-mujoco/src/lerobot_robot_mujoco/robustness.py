@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import closing
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from lerobot_robot_mujoco.defaults import Source
 from lerobot_robot_mujoco.env import MujocoEnv, describe, env_arguments
 from simrobot.errors import IncompatibleModelError, InvalidMessageError
 from simrobot.files import check_new, writing
-from simrobot.mujoco.randomization import Randomization
+from simrobot.mujoco.randomization import ALL, PARTS, Randomization
 from simrobot.mujoco.rendering.video import write_video
 from simrobot.protocol import CONTROL_RATE
 
@@ -44,7 +44,7 @@ class Policy:
 
     def __init__(self, path: Path) -> None:
         config = PreTrainedConfig.from_pretrained(path)
-        self._network = get_policy_class(config.type).from_pretrained(path, config=config).eval()
+        self._network: Any = get_policy_class(config.type).from_pretrained(path, config=config).eval()
         on_device = {"device_processor": {"device": str(config.device)}}
         self._before, self._after = make_pre_post_processors(config, str(path), preprocessor_overrides=on_device)
 
@@ -79,8 +79,7 @@ def robustness(
     if missing := sorted((source.camera_sizes or {}).keys() - features.cameras.keys()):
         raise IncompatibleModelError(f"The policy needs the cameras {missing}, which {options.name} lacks.")
     actor = Policy(policy)
-    provenance = source.dataset and source.dataset.provenance
-    conditions = _conditions(was_randomized=bool(provenance and provenance.randomize))
+    conditions = _conditions(source.episodes[0].randomization if source.episodes else None)
 
     scores = {}
     with writing(output) as folder, tqdm(total=len(conditions) * episodes, unit="episode", disable=None) as progress:
@@ -112,13 +111,11 @@ def robustness(
     print(f"The figures, a plot and videos of failures are in {output}.")
 
 
-def _conditions(*, was_randomized: bool) -> dict[str, bool | Randomization]:
+def _conditions(trained_with: str | None) -> dict[str, bool | str | Randomization]:
     """As trained, then each part of the randomisation alone, then all of it."""
-    full = Randomization()
-    kinds = [field.name for field in fields(full)]
-    nothing = Randomization(**dict.fromkeys(kinds, 0.0))
-    alone = {kind: replace(nothing, **{kind: getattr(full, kind)}) for kind in kinds}
-    return {"as-trained": was_randomized, **alone} | ({"unchanged": False} if was_randomized else {"all": True})
+    unchanged = {"unchanged": False} if trained_with else {}
+    alone = {part: ALL.only(part) for part in PARTS}
+    return {"as-trained": trained_with or False, **unchanged, **alone, "all": ALL}
 
 
 def _score(episodes: int, failed_seeds: list[int]) -> Score:

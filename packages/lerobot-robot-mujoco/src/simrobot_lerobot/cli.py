@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simrobot.commands import FILE, FOLDER
+from simrobot.commands import FILE, FOLDER, randomize_option
 from simrobot.errors import InvalidMessageError
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def lerobot() -> None:
 @click.option("--seed", default=1_000_000, help="The first episode's seed, far from lerobot-eval's 1000.")
 @click.option("--cameras", help="As --robot.cameras, such as '{front: {width: 128, height: 96}}'.")
 @click.option("--images", is_flag=True, help="Store lossless images, not video.")
-@click.option("--randomize", is_flag=True, help="Vary each episode's look and physics, by its seed.")
+@randomize_option
 @click.option("--rewards", is_flag=True, help="Add the columns next.reward and next.success.")
 @click.option("--robot-type", help="The dataset's robot type, to merge it with one of an older type.")
 @click.option("--workers", type=click.IntRange(1), help="How many processes. Left out, one for each core.")

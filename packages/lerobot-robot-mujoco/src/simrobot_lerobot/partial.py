@@ -34,7 +34,7 @@ class Settings(BaseModel):
     images: bool
     first_seed: int
     calibration: Calibration = Calibration()
-    randomize: bool = False
+    randomization: str | None = None
     rewards: bool = False
     robot_type: str | None = None
     model_fingerprints: list[str] | None = None

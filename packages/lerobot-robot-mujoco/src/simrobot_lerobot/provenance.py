@@ -24,12 +24,13 @@ class EpisodeInfo:
     success: bool | None = None
     task: str | None = None
     scene: str | None = None
+    randomization: str | None = None
 
 
 class Provenance(BaseModel):
     """The file, in format version 2. Version 1, which only `demos` wrote, is read too.
 
-    The four lists have one entry for each episode. Names and paths are as the user typed them.
+    The lists have one entry for each episode. Names and paths are as the user typed them.
     """
 
     model_config = ConfigDict(protected_namespaces=())
@@ -40,11 +41,11 @@ class Provenance(BaseModel):
     calibration: Calibration = Calibration()
     old_gripper: bool = False
     """Whether the gripper's 0 to 100 is LeKiwi's 62° of release 0.1."""
-    randomize: bool = False
     seeds: list[Count | None] = []
     successes: list[bool | None] = []
     tasks: list[str | None] = []
     scenes: list[str | None] = []
+    randomizations: list[str | None] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -58,17 +59,21 @@ class Provenance(BaseModel):
             "successes": [True] * count,
             "tasks": [document.get("task")] * count,
             "scenes": [None] * count,
+            "randomizations": [None] * count,
         }
 
     @model_validator(mode="after")
     def _lists_are_alike(self) -> Self:
-        if not len(self.seeds) == len(self.successes) == len(self.tasks) == len(self.scenes):
-            raise ValueError("seeds, successes, tasks and scenes differ in length")
+        if len({len(column) for column in self._columns()}) > 1:
+            raise ValueError("seeds, successes, tasks, scenes and randomizations differ in length")
         return self
+
+    def _columns(self) -> list[list[Any]]:
+        return [self.seeds, self.successes, self.tasks, self.scenes, self.randomizations]
 
     @property
     def episodes(self) -> list[EpisodeInfo]:
-        return [EpisodeInfo(*row) for row in zip(self.seeds, self.successes, self.tasks, self.scenes, strict=True)]
+        return [EpisodeInfo(*row) for row in zip(*self._columns(), strict=True)]
 
     def with_episodes(self, episodes: list[EpisodeInfo]) -> Provenance:
         columns = {
@@ -76,6 +81,7 @@ class Provenance(BaseModel):
             "successes": [episode.success for episode in episodes],
             "tasks": [episode.task for episode in episodes],
             "scenes": [episode.scene for episode in episodes],
+            "randomizations": [episode.randomization for episode in episodes],
         }
         return self.model_copy(update=columns)
 
