@@ -16,7 +16,7 @@ pytestmark = pytest.mark.assets
 
 
 @pytest.mark.parametrize(
-    ("controller", "impulse", "share"), [("mpc", 20, 0.95), ("mpc", 30, 0.75), ("hybrid", 60, 0.9)]
+    ("controller", "impulse", "share"), [("mpc", 20, 0.95), ("mpc", 30, 0.9), ("hybrid", 60, 0.9)]
 )
 def test_random_pushes_are_recovered(controller, impulse, share):
     outcomes = run_trials(Setup(controller), random_trials([impulse], 12, seed=2000), workers=1)

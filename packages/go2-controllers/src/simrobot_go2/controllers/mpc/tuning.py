@@ -1,7 +1,7 @@
 """The MPC's free choices. Whatever can be read from the model is in `dynamics.py` instead.
 
 The values come from an evolution strategy on pushes, command changes, steps and slopes, on both plants, with and
-without noise and delay. They were then rounded.
+without noise and delay. They were then rounded, and the sideways and turning ones stiffened to track within 3%.
 """
 
 from dataclasses import dataclass
