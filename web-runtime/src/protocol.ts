@@ -3,14 +3,6 @@
 export type JsonValue = unknown;
 export type FromPage = Request | InputUpdate;
 export type FromTab = Reply | Failure | Beat | StartQuery | ScoreQuery | InputUpdate;
-export type RootModel_Annotated_Union_Relay__Computed__Failure__Teleoperated__Notice___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
-  Relay | Computed | Failure | Teleoperated | Notice;
-export type RootModel_Annotated_Union_Reply__Failure__Beat__StartQuery__ScoreQuery__InputUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
-  Reply | Failure | Beat | StartQuery | ScoreQuery | InputUpdate;
-export type RootModel_Annotated_Union_Request__InputUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
-  Request | InputUpdate;
-export type RootModel_Annotated_Union_Result__Failure__RobotUpdate__StatusUpdate__ViewUpdate___FieldInfoAnnotation_NoneType_Required_True_Discriminator_Type____ =
-  Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate;
 export type ToPage = Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate;
 export type ToTab = Relay | Computed | Failure | Teleoperated | Notice;
 export type SimrobotProtocolVersion1 = unknown;
@@ -685,44 +677,6 @@ export interface RobotUpdate {
   descriptor: Descriptor;
 }
 /**
- * Whether a program reads the page's keys.
- */
-export interface Teleoperated {
-  type: "teleoperated";
-  teleoperated: boolean;
-}
-/**
- * While `teleoperated`, a program reads the page's keys, so the page does not drive with them.
- */
-export interface StatusUpdate {
-  type: "status";
-  status: Status;
-  teleoperated: boolean;
-}
-export interface ViewUpdate {
-  type: "view";
-  view: View;
-}
-/**
- * One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
- *
- * `contacts` has every pair of geoms that touch. `contactPoints` has the hardest `MAX_CONTACT_POINTS` places.
- */
-export interface View {
-  observation: Observation;
-  targets: {
-    [k: string]: number;
-  };
-  xpos: number[];
-  xquat: number[];
-  camXpos: number[];
-  camXmat: number[];
-  qpos: number[];
-  contacts: Contact[];
-  contactPoints: number[];
-  score?: Score | null;
-}
-/**
  * On the wire: a little-endian uint32 length, that much JSON, then the bytes of the spans.
  *
  * Bodies, geoms and cameras are in the model's order. Sites are left out, as they are from a native camera's pictures.
@@ -830,6 +784,14 @@ export interface SceneArm {
   gripper: string | null;
 }
 /**
+ * While `teleoperated`, a program reads the page's keys, so the page does not drive with them.
+ */
+export interface StatusUpdate {
+  type: "status";
+  status: Status;
+  teleoperated: boolean;
+}
+/**
  * The task channels and their score, with the observation of the same instant.
  */
 export interface TaskState {
@@ -841,6 +803,36 @@ export interface TaskState {
   reward: number;
   success: boolean;
   observation: Observation;
+}
+/**
+ * Whether a program reads the page's keys.
+ */
+export interface Teleoperated {
+  type: "teleoperated";
+  teleoperated: boolean;
+}
+export interface ViewUpdate {
+  type: "view";
+  view: View;
+}
+/**
+ * One instant. `targets` are the action in force. The arrays are `mjData`'s, flat, and empty with no MuJoCo.
+ *
+ * `contacts` has every pair of geoms that touch. `contactPoints` has the hardest `MAX_CONTACT_POINTS` places.
+ */
+export interface View {
+  observation: Observation;
+  targets: {
+    [k: string]: number;
+  };
+  xpos: number[];
+  xquat: number[];
+  camXpos: number[];
+  camXmat: number[];
+  qpos: number[];
+  contacts: Contact[];
+  contactPoints: number[];
+  score?: Score | null;
 }
 /**
  * The robot of an upload. It is the file `model`, one of the zip's `models`; `warnings` are for the person.

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, RootModel
+from pydantic import Field
 
 from simrobot.protocol import ActionResult, Descriptor, ErrorDetail, Identity, Input, Observation, StepResult
 from simrobot.protocol.calls import Call, Status
 from simrobot.protocol.view import View
-from simrobot.protocol.wire import Count, Message, Name
+from simrobot.protocol.wire import Count, Envelope, Message, Name
 
 
 class Auth(Message):
@@ -71,11 +71,9 @@ class ViewUpdate(Message):
     view: View
 
 
-class FromPage(RootModel[Annotated[Request | InputUpdate, Field(discriminator="type")]]):
-    model_config = ConfigDict(defer_build=True)
+class FromPage(Envelope):
+    root: Annotated[Request | InputUpdate, Field(discriminator="type")]
 
 
-class ToPage(
-    RootModel[Annotated[Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate, Field(discriminator="type")]]
-):
-    model_config = ConfigDict(defer_build=True)
+class ToPage(Envelope):
+    root: Annotated[Result | Failure | RobotUpdate | StatusUpdate | ViewUpdate, Field(discriminator="type")]

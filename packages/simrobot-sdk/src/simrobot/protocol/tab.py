@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, RootModel
+from pydantic import Field
 
 from simrobot.profile import SensedChannel
 from simrobot.protocol import ActionResult, Descriptor, Identity, Observation, StepResult, Values
 from simrobot.protocol.calls import Call, Status
 from simrobot.protocol.messages import Failure, InputUpdate
 from simrobot.protocol.view import Score
-from simrobot.protocol.wire import Count, Message, Name, Version1
+from simrobot.protocol.wire import Count, Envelope, Message, Name, Version1
 
 
 class Manifest(Message):
@@ -122,11 +122,9 @@ class Notice(Message):
     message: str
 
 
-class FromTab(
-    RootModel[Annotated[Reply | Failure | Beat | StartQuery | ScoreQuery | InputUpdate, Field(discriminator="type")]]
-):
-    model_config = ConfigDict(defer_build=True)
+class FromTab(Envelope):
+    root: Annotated[Reply | Failure | Beat | StartQuery | ScoreQuery | InputUpdate, Field(discriminator="type")]
 
 
-class ToTab(RootModel[Annotated[Relay | Computed | Failure | Teleoperated | Notice, Field(discriminator="type")]]):
-    model_config = ConfigDict(defer_build=True)
+class ToTab(Envelope):
+    root: Annotated[Relay | Computed | Failure | Teleoperated | Notice, Field(discriminator="type")]

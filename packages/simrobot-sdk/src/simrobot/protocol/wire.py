@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, RootModel, ValidationError
 from pydantic.alias_generators import to_camel
 
 from simrobot.errors import InvalidMessageError
@@ -37,6 +37,12 @@ class Message(BaseModel):
         use_attribute_docstrings=False,
         defer_build=True,
     )
+
+
+class Envelope(RootModel):  # type: ignore[type-arg]
+    """One of several messages, as a subclass's `root` says. `RootModel[...]` would build its schema at import."""
+
+    model_config = ConfigDict(defer_build=True)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
