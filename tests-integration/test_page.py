@@ -185,6 +185,7 @@ def test_without_the_token_the_page_asks_for_it_and_a_lost_bridge_is_told(open_p
         page.get_by_label("Link or token").fill("wrong")
         press(page, "Connect")
         expect(page.get_by_role("alert")).to_contain_text("token is missing or wrong")
+        expect(page.get_by_label("Link or token")).to_be_visible()
         page.goto(robot.page_url)
         expect(page.get_by_text("This back end has nothing to draw.")).to_be_visible()
         assert robot.token not in page.url

@@ -125,6 +125,36 @@ def test_the_sentence_and_the_colour_are_the_episodes_own(open_tab, tmp_path):
         assert len(sentences) > 1
 
 
+TEXTURED_URDF = """
+<robot name="sign"><link name="post"/>
+  <link name="sign">
+    <visual><geometry><mesh filename="sign.obj"/></geometry>
+      <material name="halves"><texture filename="halves.png"/></material></visual>
+    <inertial><mass value="1"/><inertia ixx=".01" iyy=".01" izz=".01" ixy="0" ixz="0" iyz="0"/></inertial>
+  </link>
+  <joint name="turn" type="revolute"><parent link="post"/><child link="sign"/><axis xyz="0 0 1"/>
+    <limit lower="-1" upper="1" effort="5" velocity="1"/></joint>
+</robot>
+"""
+# A tetrahedron, whose apex has the top of the picture.
+TEXTURED_OBJ = """v -.3 -.3 0\nv .3 -.3 0\nv 0 .3 0\nv 0 0 .6\nvt 0 .05\nvt 1 .05\nvt .5 .05\nvt .5 .95
+f 1/1 2/2 4/4\nf 2/2 3/3 4/4\nf 3/3 1/1 4/4\nf 1/1 3/3 2/2
+"""
+
+
+def test_a_urdfs_texture_is_drawn_the_right_way_up(open_tab, tmp_path):
+    halves = Image.new("RGB", (16, 16), "lime")
+    halves.paste("red", (0, 0, 16, 8))
+    halves.save(tmp_path / "halves.png")
+    (tmp_path / "sign.obj").write_text(TEXTURED_OBJ)
+    (tmp_path / "sign.urdf").write_text(TEXTURED_URDF)
+    with simrobot.launch(tmp_path / "sign.urdf") as robot:
+        picture = open_tab(robot.page_url, size=(900, 460)).picture()
+    red, green = red_in(picture), red_in(picture[..., [1, 0, 2]])
+    assert min(len(red), len(green)) > 300
+    assert red[:, 0].mean() < green[:, 0].mean()
+
+
 def red_in(picture):
     return np.argwhere(picture[..., 0] > 2 * picture[..., 1:].max(axis=2) + 20)
 

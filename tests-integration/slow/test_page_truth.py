@@ -51,7 +51,7 @@ def test_a_go2_with_no_controller_offers_one_and_the_legend_follows_a_handover(o
         assert (robot.describe().controller, robot.describe().scene) == ("rl", "stairs")
 
         tab.pick("Controller", "hybrid")
-        expect(legend).not_to_contain_text("rl is driving")
+        expect(legend).to_contain_text("mpc is driving")
         with robot.control() as control:
             tab("push", body=1, force=[0, 600, 0], duration=0.1)
             until(lambda: control.step({}).observation.values["controller.rl"] > 0.5)
