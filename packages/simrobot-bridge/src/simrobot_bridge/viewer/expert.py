@@ -8,13 +8,12 @@ import itertools
 from collections.abc import Callable
 from typing import TypeVar
 
-import numpy as np
-
 from simrobot.adapter import Vector
-from simrobot.channels import to_values, to_vector
+from simrobot.channels import at_rest, to_values, to_vector
 from simrobot.errors import DisconnectedError, StaleError, UnsupportedError
-from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, StepRequest, TaskState
+from simrobot.protocol import CONTROL_RATE, Action, Identity, LeaseRequest, StepRequest, TaskState, Values
 from simrobot.protocol.calls import Act, Claim, Release, Step
+from simrobot.task import Task
 from simrobot_bridge.runtime.base import Runtime, served_task
 
 T = TypeVar("T")
@@ -34,64 +33,67 @@ async def demonstrate(runtime: Runtime) -> TaskState:
     descriptor = runtime.describe()
     if descriptor.controller:
         raise UnsupportedError("The expert drives the robot's own channels; choose no controller.")
-
-    def inputs(state: TaskState) -> tuple[Vector, Vector]:
-        observation = to_vector(descriptor.observation_channels, state.observation.values)
-        return observation, to_vector(descriptor.task_channels, state.values)
-
-    before = runtime.status()
-    expert = await _in_thread(task.make_expert)
-    if expert is None:
-        raise UnsupportedError("This task has no expert.")
-    state = await runtime.task()
-    # Planning may take seconds, so the first action is ready before time begins to run.
-    await _in_thread(expert.reset, *inputs(state))
-    targets = await _in_thread(expert.act, *inputs(state))
-    if runtime.status() != before:
-        raise StaleError("The simulation was stopped or taken over while the expert planned.")
+    observation = (await runtime.task()).observation
     request = LeaseRequest(
-        session_id=state.observation.session_id,
-        model_epoch=state.observation.model_epoch,
+        session_id=observation.session_id,
+        model_epoch=observation.model_epoch,
         model_fingerprint=descriptor.model_fingerprint,
     )
+    # The claim comes before any planning, so that a Stop during the planning has a lease to end.
     lease = await runtime.call(Claim(owner="expert", request=request))
     assert isinstance(lease, Identity)
-    sequence = itertools.count(1)
-    holds = [channel.stop == "hold" for channel in descriptor.action_channels]
-
-    def action_of(targets: Vector) -> Action:
-        values = to_values(descriptor.action_channels, targets)
-        return Action.model_validate(dict(lease, protocol_version=1, action_seq=next(sequence), values=values))
-
     try:
-        due = state.observation.sim_time
-        for _ in range(task.max_steps):
-            # After a long think it goes on at its own pace, and does not rush to make up the time.
-            due = max(due + PERIOD, state.observation.sim_time)
-            state = await _hold(runtime, action_of(targets), due - state.observation.sim_time)
-            if state.success:
-                break
-            planning = asyncio.create_task(_in_thread(expert.act, *inputs(state)))
-            while not descriptor.capabilities.lockstep and not (await asyncio.wait([planning], timeout=RENEW))[0]:
-                await runtime.call(Act(action=action_of(np.where(holds, targets, 0))))
-            targets = await planning
-        return state
+        return await _Demonstration(runtime, lease).run(task)
     finally:
         with contextlib.suppress(StaleError, DisconnectedError):
             await runtime.call(Release(lease_id=lease.lease_id))
 
 
-async def _hold(runtime: Runtime, action: Action, seconds: float) -> TaskState:
-    """Apply the action for this long, at the clock's pace even in lockstep, so that a person can watch."""
-    lockstep = runtime.describe().capabilities.lockstep
-    call = Step(request=StepRequest(**dict(action))) if lockstep else Act(action=action)
-    seconds = min(seconds, 2 * PERIOD)  # where the simulation lags the clock, the lease must still be renewed
-    await asyncio.gather(runtime.call(call), asyncio.sleep(seconds))
-    return await runtime.task()
+class _Demonstration:
+    def __init__(self, runtime: Runtime, lease: Identity) -> None:
+        self._runtime = runtime
+        self._descriptor = runtime.describe()
+        self._lease = lease
+        self._targets: Values = lease.values
+        self._sequence = itertools.count(1)
 
+    async def run(self, task: Task) -> TaskState:
+        expert = await self._think(task.make_expert)
+        if expert is None:
+            raise UnsupportedError("This task has no expert.")
+        state = await self._runtime.task()
+        await self._think(expert.reset, *self._inputs(state))
+        due = state.observation.sim_time
+        for _ in range(task.max_steps):
+            action = await self._think(expert.act, *self._inputs(state))
+            self._targets = to_values(self._descriptor.action_channels, action)
+            # After a long think it goes on at its own pace, and does not rush to make up the time.
+            due = max(due + PERIOD, state.observation.sim_time)
+            # Even lockstep keeps to the clock, so that a person can watch. A lagging simulation is not waited for.
+            wait = min(due - state.observation.sim_time, 2 * PERIOD)
+            await asyncio.gather(self._send(self._targets), asyncio.sleep(wait))
+            state = await self._runtime.task()
+            if state.success:
+                break
+        return state
 
-async def _in_thread(work: Callable[..., T], *arguments: Vector) -> T:
-    try:
-        return await asyncio.to_thread(work, *arguments)
-    except Exception as error:
-        raise DisconnectedError(f"The expert raised {type(error).__name__}: {error}") from None
+    def _inputs(self, state: TaskState) -> tuple[Vector, Vector]:
+        observation = to_vector(self._descriptor.observation_channels, state.observation.values)
+        return observation, to_vector(self._descriptor.task_channels, state.values)
+
+    async def _send(self, values: Values) -> None:
+        fields = dict(self._lease, protocol_version=1, action_seq=next(self._sequence), values=values)
+        if self._descriptor.capabilities.lockstep:
+            await self._runtime.call(Step(request=StepRequest.model_validate(fields)))
+        else:
+            await self._runtime.call(Act(action=Action.model_validate(fields)))
+
+    async def _think(self, work: Callable[..., T], *arguments: Vector) -> T:
+        """Call the expert in a thread, and keep the lease meanwhile."""
+        thinking = asyncio.create_task(asyncio.to_thread(work, *arguments))
+        while not self._descriptor.capabilities.lockstep and not (await asyncio.wait([thinking], timeout=RENEW))[0]:
+            await self._send(at_rest(self._descriptor.action_channels, self._targets))
+        try:
+            return await thinking
+        except Exception as error:
+            raise DisconnectedError(f"The expert raised {type(error).__name__}: {error}") from None
