@@ -1,6 +1,7 @@
 """Real Chromium, from PATH, on the page of a real bridge."""
 
 import io
+import time
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -105,7 +106,10 @@ class Tab:
         """Choose from a list in the header, and wait until that is served."""
         session = self.status["sessionId"]
         self.page.get_by_role("combobox", name=label, exact=True).select_option(name)
-        self.page.wait_for_function("old => spy.view.observation.sessionId !== old", arg=session)
+        deadline = time.monotonic() + PATIENCE / 1000
+        while self.view["observation"]["sessionId"] == session:  # the page's policy forbids `wait_for_function`
+            assert time.monotonic() < deadline, f"{name} did not load"
+            self.page.wait_for_timeout(50)
         expect(self.page.get_by_text("Loading")).to_have_count(0)
 
     def expect_owner(self, owner):

@@ -53,7 +53,7 @@ def test_a_slider_that_is_held_through_a_stop_drives_no_more(robot, tab, operati
     if stop == "elsewhere":
         with operating(robot) as operator:
             operator("stop")
-        tab.page.wait_for_function("spy.driving === false")
+        until(lambda: tab.page.evaluate("spy.driving === false"))
     else:
         tab.page.keyboard.press(stop)
     tab.expect_owner("none")
