@@ -113,4 +113,4 @@ def keep(folder: Path, record: Record, policy: bytes, rising: Weights | None, wa
 
 
 def _name(path: Any) -> str:
-    return jax.tree_util.keystr(path, simple=True, separator=".")
+    return str(jax.tree_util.keystr(path, simple=True, separator="."))

@@ -119,7 +119,8 @@ def accelerated(model: mujoco.MjModel, robots: int) -> Physics:
             body = Body(*(getattr(data, name) for name in Body._fields))
             return body, body
 
-        return jax.lax.scan(step, body, length=substeps(model))[1]
+        _, trace = jax.lax.scan(step, body, length=substeps(model))
+        return Body(*trace)
 
     batched: Physics = jax.vmap(advance)
     return batched

@@ -89,7 +89,7 @@ class RecipeFile(Message):
 
 
 WALK = Walk(
-    steps=25_559_040,
+    steps=27_500_000,
     actor=[256, 128, 128],
     critic=[256, 128],
     discount=0.985,
