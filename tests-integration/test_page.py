@@ -153,6 +153,10 @@ def test_the_cameras_show_what_the_sdk_gets_and_keys_step_in_lockstep(open_page,
         theirs = where_red(robot.frames({"front": (160, 120)}).images["front"].astype(int))
         assert ours == pytest.approx(theirs, abs=0.02)
 
+        drawn = frames(page)
+        page.locator("canvas").hover()
+        page.mouse.wheel(0, -500)  # The first view is wide enough for the cube, and the robot is small in it.
+        until(lambda: frames(page) > drawn)
         plain = picture(page.locator("canvas"))
         press(page, "Hulls")
         until(lambda: (abs(picture(page.locator("canvas")) - plain).sum(axis=2) > 100).mean() > 0.03)
