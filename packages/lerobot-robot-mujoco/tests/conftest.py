@@ -134,8 +134,9 @@ def observed(monkeypatch):
     get_observation = MujocoRobot.get_observation
 
     def watch(robot):
+        observation = get_observation(robot)  # On LeRobot 0.6, this is what starts a recorded episode.
         observations.append(robot.client.observe().values)
-        return get_observation(robot)
+        return observation
 
     monkeypatch.setattr(MujocoRobot, "get_observation", watch)
     return observations
