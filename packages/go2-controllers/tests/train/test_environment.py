@@ -25,7 +25,9 @@ LEVEL = STAIRS | {"cell": ground.LEVEL_CELL, "rise": 0}
 def native():
     """A first state, and the function that steps it."""
     environment = Walking("native", ROBOTS, WALK)
-    return jax.jit(environment.reset)(jax.random.PRNGKey(0)), jax.jit(environment.step)
+    step = jax.jit(environment.step)
+    # From the host, every state has the same types, so the step is compiled once.
+    return jax.jit(environment.reset)(jax.random.PRNGKey(0)), lambda *inputs: step(*jax.device_get(inputs))
 
 
 def filled(tree, values):
