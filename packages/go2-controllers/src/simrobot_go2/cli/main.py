@@ -12,6 +12,8 @@ go2 = LazyGroup(
         "policy": ("Describe and check someone else's network", "simrobot_go2.cli.policy:policy"),
         "video": ("Film a scripted run", "simrobot_go2.cli.video:video"),
         "compare": ("Replay a real Go2's log on the plant", "simrobot_go2.cli.compare:compare"),
+        "host": ("Run a Go2 for programs written with Unitree's SDK2", "simrobot_go2.cli.sdk2:host"),
+        "run": ("Run a controller as an SDK2 client", "simrobot_go2.cli.sdk2:run"),
         "train": ("Train a policy with PPO", "simrobot_go2.cli.train:train"),
         "demos": ("Record the MPC, for cloning and training", "simrobot_go2.cli.train:demos"),
         "clone": ("Clone the MPC into a network", "simrobot_go2.cli.train:clone"),
