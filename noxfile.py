@@ -32,7 +32,8 @@ def each(folder: str) -> list[str]:
 
 
 TRAINING_TESTS = str(PACKAGES / "go2-controllers" / "tests" / "train")  # they cannot be imported without JAX
-SUITES = ["tests-integration", *each("tests"), f"--ignore={TRAINING_TESTS}"]
+SDK2_TESTS = str(PACKAGES / "go2-controllers" / "tests" / "sdk2")  # they need the right to make network namespaces
+SUITES = ["tests-integration", *each("tests"), f"--ignore={TRAINING_TESTS}", f"--ignore={SDK2_TESTS}"]
 
 
 def system_packages(session: nox.Session) -> None:
@@ -197,6 +198,21 @@ def go2_torch(session: nox.Session) -> None:
     session.install("--no-config", TORCH)
     tests = str(PACKAGES / "go2-controllers" / "tests" / "test_public_policies.py")
     session.run("pytest", "-q", "-n", "2", "-m", "torch", *(session.posargs or [tests]), env=assets_folder(session))
+
+
+@nox.session(default=False)
+def go2_compat(session: nox.Session) -> None:
+    """Unitree's own client and examples, unchanged, on `simrobot go2 host`. Each test has a network of its own."""
+    env = assets_folder(session) | {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
+    if not shutil.which("ip", path=env["PATH"]):
+        apt_install(session, ["iproute2"])
+    # The client pins this Cyclone DDS, which has no wheel for a later Python. uv downloads one if pyenv has none.
+    uv = os.environ.get("UV", "uv")
+    venv = ROOT / "build" / "sdk2"
+    session.run(uv, "venv", "-q", "--no-project", "--clear", "--python", "3.10", venv, env={"PYENV_VERSION": "3.10"})
+    session.run(uv, "pip", "install", "-q", "--no-config", "--python", venv, "cyclonedds==0.10.2", "numpy")
+    env["SIMROBOT_SDK2_PYTHON"] = str(venv / "bin" / "python")
+    session.run("unshare", "--map-root-user", "--net", "pytest", "-q", *(session.posargs or [SDK2_TESTS]), env=env)
 
 
 @nox.session(default=False, venv_backend="uv")
