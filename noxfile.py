@@ -210,9 +210,10 @@ def go2_compat(session: nox.Session) -> None:
     uv = os.environ.get("UV", "uv")
     venv = ROOT / "build" / "sdk2"
     session.run(uv, "venv", "-q", "--no-project", "--clear", "--python", "3.10", venv, env={"PYENV_VERSION": "3.10"})
-    session.run(uv, "pip", "install", "-q", "--no-config", "--python", venv, "cyclonedds==0.10.2", "numpy")
+    session.run(uv, "pip", "install", "-q", "--no-config", "--python", venv, "cyclonedds==0.10.2", "numpy", "pygame")
     env["SIMROBOT_SDK2_PYTHON"] = str(venv / "bin" / "python")
-    session.run("unshare", "--map-root-user", "--net", "pytest", "-q", *(session.posargs or [SDK2_TESTS]), env=env)
+    tests = session.posargs or ["-n", "2", SDK2_TESTS]
+    session.run("unshare", "--map-root-user", "--net", "pytest", "-q", *tests, env=env)
 
 
 @nox.session(default=False, venv_backend="uv")

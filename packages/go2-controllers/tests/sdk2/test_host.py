@@ -1,9 +1,10 @@
 """`simrobot go2 host`, as the makers' client and a person on the page find it."""
 
-import re
+import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,6 +12,13 @@ import pytest
 from simrobot.errors import ConflictError
 
 HERE, THERE = "192.0.2.1", "192.0.2.2"  # the two ends of a cable between two of the test's own namespaces
+
+
+def sent_to_closed_ports():
+    """How many UDP datagrams this namespace has had for a port on which nothing listens."""
+    lines = Path("/proc/thread-self/net/snmp").read_text().splitlines()
+    names, counts = (line.split() for line in lines if line.startswith("Udp:"))
+    return int(counts[names.index("NoPorts")])
 
 
 def test_states_and_answers_are_what_the_makers_client_expects(host, console, operating, hold):
@@ -81,6 +89,11 @@ def test_a_persons_stop_latches_and_a_reset_stands_it_up(host, console, operatin
         assert ask("switcher.CheckMode()[1]['name']") == "normal"
 
 
+def test_a_domain_takes_one_robot(host, go2):
+    host("--domain", "1", "--controller", "statue")
+    go2("host", "--no-browser").expect("Domain 1 already has a robot")
+
+
 def test_a_client_on_a_new_cyclone(host, console):
     host("--new-cyclone", "--controller", "statue")
     assert console(python=sys.executable)("[low_state.Read(30).tick > 0, sport.StopMove()]") == [True, 0]
@@ -104,35 +117,22 @@ def test_a_peer_on_another_network_can_neither_find_nor_read_nor_command_it(host
     assert peer.expect(r"others \d+, states \d+")[0] == "others 0, states 0"
     assert robot.after(0.5)["base.z"] > 0.27
 
-    # Not a byte gets in: the kernel refuses each of the host's ports, though it lets in that of an ordinary socket.
-    sockets = psutil.Process(robot.process.pid).net_connections("udp")
-    ports = {each.laddr.port for each in sockets if each.laddr.ip != "127.0.0.1"}
+    # The peer does find a program that is on the cable.
+    neighbour = makers("peer.py", "near", THERE)
+    peer.expect("others [12]")
+    for program in (peer, neighbour):
+        program.process.kill()
+        program.process.wait()
+
+    # Not a byte gets in. To the kernel the host's ports are closed, though that of an ordinary socket is open.
+    ports = {each.laddr.port for each in psutil.Process(robot.process.pid).net_connections("udp")}
+    assert len(ports) >= 4
+    robot.process.send_signal(signal.SIGSTOP)  # or its own search of loopback would be counted
     with socket.socket(type=socket.SOCK_DGRAM) as ordinary:
         ordinary.bind(("", 0))
-        knock = start(*there, sys.executable, "-c", KNOCK, HERE, *ports, ordinary.getsockname()[1])
-        knock.expect("done")
-    assert len(ports) >= 4
-    assert {int(port) for port in re.findall(r"refused (\d+)", knock.output)} == ports
-
-    # The peer does find a program that is on the cable.
-    robot.process.kill()
-    makers("peer.py", "near", THERE)
-    peer.expect("others [12]")
-
-
-KNOCK = """
-import socket, sys, time
-for port in sys.argv[2:]:
-    time.sleep(1.05)  # The kernel sends one refusal a second.
-    with socket.socket(type=socket.SOCK_DGRAM) as sender:
-        sender.settimeout(1)
-        sender.connect((sys.argv[1], int(port)))
-        try:
-            sender.send(b"hello")
-            sender.recv(1)
-        except ConnectionRefusedError:
-            print("refused", port)
-        except TimeoutError:
-            pass
-print("done")
-"""
+        ordinary.settimeout(10)
+        before = sent_to_closed_ports()
+        sends = [f"echo hello >/dev/udp/{HERE}/{port}" for port in (*ports, ordinary.getsockname()[1])]
+        subprocess.run([*there, "bash", "-c", "; ".join(sends)], check=True)
+        assert ordinary.recv(100) == b"hello\n"
+    assert sent_to_closed_ports() - before == len(ports)

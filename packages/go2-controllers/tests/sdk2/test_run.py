@@ -35,6 +35,7 @@ def test_it_lies_the_robot_down_then_stands_walks_and_damps(host, run, operating
 def test_it_damps_on_stale_state_and_on_a_tilt_and_yields_to_the_robot(host, run, console, operating):
     robot = host("--controller", "statue")
     ask = console()
+    assert ask("switcher.CheckMode()[0]") == 0
     with operating(robot) as operator:
         client = run("statue")
         client.expect(DRIVING)

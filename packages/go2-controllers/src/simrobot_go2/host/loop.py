@@ -8,11 +8,12 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from simrobot.controller import Controller
-from simrobot.errors import ProtocolError
+from simrobot.errors import ProtocolError, SimRobotError
 from simrobot.protocol import Descriptor, Identity, LeaseRequest, Observation, StepRequest, StepResult, calls
 from simrobot.robots import Broker
 from simrobot_go2 import layout, plant
@@ -31,6 +32,7 @@ _MAX_LAG = 0.02  # s that are made up for after a stall. More would be a burst t
 _RETRY = 0.05  # s between claims of the lease
 _LOCKSTEP_WAIT = 2.0  # s for the next command
 _LOCKSTEP_DEPTH = 10_000  # commands that may wait
+_DISCOVERY_TIME = 0.3  # s
 _REPORT_EVERY = 5.0  # s between two reports of the same thing
 
 log = logging.getLogger(__name__)
@@ -48,6 +50,15 @@ class _Topics:
         self.remote = network.writer(api.REMOTE_TOPIC, messages.WIRELESS_CONTROLLER)
 
 
+def _check_vacant(networks: Sequence[Network]) -> None:
+    """Two robots on one domain would both obey each command, and a client would get a mixture of their states."""
+    listeners = [network.reader(api.LOW_STATE_TOPIC, messages.LOW_STATE) for network in networks]
+    time.sleep(_DISCOVERY_TIME)
+    for network, listener in zip(networks, listeners, strict=True):
+        if listener.has_writers:
+            raise SimRobotError(f"Domain {network.domain} already has a robot; end it, or choose another --domain.")
+
+
 class Host:
     """The owner of a bridge that serves `open_drivers` in lockstep.
 
@@ -57,6 +68,9 @@ class Host:
         controller: Stands and walks in sport mode.
         recovery: Gets up after a fall.
         lockstep: Whether each step of the low level waits for a command of its own, in place of keeping real time.
+
+    Raises:
+        SimRobotError: One of the domains already has a robot.
     """
 
     def __init__(
@@ -68,6 +82,7 @@ class Host:
         *,
         lockstep: bool = False,
     ) -> None:
+        _check_vacant(networks)
         self._descriptor = descriptor
         self._action_ids = [channel.id for channel in descriptor.action_channels]
         self._lockstep = lockstep
@@ -116,7 +131,7 @@ class Host:
         return lease
 
     async def _drive(self, broker: Broker, lease: Identity) -> None:
-        identity = dict(lease, protocol_version=1, substeps=1)
+        identity: dict[str, Any] = dict(lease, protocol_version=1, substeps=1)
         due = time.monotonic()
         is_client_live = False
         step = 0

@@ -42,9 +42,9 @@ class Struct:
             if isinstance(field, Struct):
                 return field.idl_class(has_uint8=has_uint8)
             if isinstance(field, tuple):
-                return types.array[idl_type(field[0]), field[1]]
+                return types.array[idl_type(field[0]), field[1]]  # type: ignore[misc]
             if field is bytes:
-                return types.sequence[idl_type(U8)]
+                return types.sequence[idl_type(U8)]  # type: ignore[misc]
             if field == U8 and not has_uint8:
                 return types.byte
             return getattr(types, field) if isinstance(field, str) else field

@@ -63,8 +63,8 @@ class Client:
         if not self._await_state(_PATIENCE):
             raise SimRobotError(f"No {api.LOW_STATE_TOPIC} came in {_PATIENCE:g} s; check --interface and --domain.")
         self._check_tilt()
-        self._check_alone()
         self._release_sport_mode()
+        self._check_alone()
         # Only now is there a publisher, so nothing can have been sent to a robot under its own controller.
         commands = self._network.writer(api.LOW_CMD_TOPIC, LOW_CMD)
         try:
@@ -116,7 +116,7 @@ class Client:
     def _check_alone(self) -> None:
         others = self._network.reader(api.LOW_CMD_TOPIC, LOW_CMD)
         time.sleep(_LISTEN_TIME)
-        if others.take(1) and not self._active_mode():
+        if others.take(1):
             raise SimRobotError(f"Another program is publishing {api.LOW_CMD_TOPIC}; end it first.")
 
     def _release_sport_mode(self) -> None:
@@ -152,7 +152,10 @@ class Client:
 
     def _sense(self, wire: bytes) -> bool:
         """Give whether the state is sound and new. The base's position and velocity stay zero."""
-        state = LOW_STATE.decode(wire)
+        try:
+            state = LOW_STATE.decode(wire)
+        except ValueError as error:
+            raise SimRobotError(f"Cannot read {api.LOW_STATE_TOPIC}: {error}.") from None
         imu, motors = state["imu_state"], state["motor_state"]
         observation = np.zeros(layout.OBSERVATION_SIZE)
         observation[layout.QUATERNION] = imu["quaternion"]

@@ -33,19 +33,23 @@ _RELIABLE = Policy.Reliability.Reliable(max_blocking_time=0)
 
 
 class Writer:
-    def __init__(self, topic: Topic[Any], depth: int) -> None:
+    def __init__(self, participant: DomainParticipant, topic: Topic[Any], depth: int) -> None:
         self._type = topic.data_type
-        self._writer = DataWriter(topic.participant, topic, Qos(_RELIABLE, Policy.History.KeepLast(depth)))
+        self._writer = DataWriter(participant, topic, Qos(_RELIABLE, Policy.History.KeepLast(depth)))
 
     def write(self, wire: bytes) -> None:
         self._writer.write(self._type(wire))
 
 
 class Reader:
-    def __init__(self, topic: Topic[Any], depth: int, *, reliable: bool) -> None:
+    def __init__(self, participant: DomainParticipant, topic: Topic[Any], depth: int, *, reliable: bool) -> None:
         self._type = topic.data_type
         reliability = _RELIABLE if reliable else Policy.Reliability.BestEffort
-        self._reader = DataReader(topic.participant, topic, Qos(reliability, Policy.History.KeepLast(depth)))
+        self._reader = DataReader(participant, topic, Qos(reliability, Policy.History.KeepLast(depth)))
+
+    @property
+    def has_writers(self) -> bool:
+        return bool(self._reader.get_matched_publications())
 
     def take(self, count: int) -> list[bytes]:
         """Up to this many of the messages that have come, the oldest first. It does not wait."""
@@ -89,11 +93,11 @@ class Network:
 
     def writer(self, topic: str, kind: Struct, depth: int = 1) -> Writer:
         """`depth` is how many messages are kept for a reader that missed them."""
-        return Writer(self._topic(topic, kind), depth)
+        return Writer(self._participant, self._topic(topic, kind), depth)
 
     def reader(self, topic: str, kind: Struct, depth: int = 1, *, reliable: bool = False) -> Reader:
         """`depth` is how many messages may wait before the oldest is dropped."""
-        return Reader(self._topic(topic, kind), depth, reliable=reliable)
+        return Reader(self._participant, self._topic(topic, kind), depth, reliable=reliable)
 
     def _topic(self, name: str, kind: Struct) -> Topic[Any]:
         if name not in self._topics:

@@ -6,13 +6,14 @@ import time
 
 from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsPublication
 from cyclonedds.domain import DomainParticipant
+from cyclonedds.sub import DataReader
+from cyclonedds.topic import Topic
 from unitree_sdk2py.comm.motion_switcher.motion_switcher_client import MotionSwitcherClient
 from unitree_sdk2py.core.channel import ChannelFactoryInitialize, ChannelPublisher, ChannelSubscriber
 from unitree_sdk2py.go2.sport.sport_client import SportClient
 from unitree_sdk2py.idl.default import unitree_go_msg_dds__LowCmd_
 from unitree_sdk2py.idl.unitree_go.msg.dds_ import LowCmd_, LowState_, SportModeState_, WirelessController_
 from unitree_sdk2py.utils.crc import CRC
-from unitree_sdk2py.utils.joystick import Joystick
 
 domain = int(sys.argv[1])
 ChannelFactoryInitialize(domain, "lo")
@@ -44,12 +45,14 @@ def send(crc_error=0, **fields):
 
 def last_gains():
     """Those of the last command on `rt/lowcmd`, whoever sent it."""
-    motor = heard_commands.Read(30).motor_cmd[0]
+    motor = heard_commands.take()[0].motor_cmd[0]
     return motor.kp, motor.kd
 
 
 def remote():
     """The buttons and sticks of `rt/lowstate`, as the makers' own class reads them."""
+    from unitree_sdk2py.utils.joystick import Joystick  # which needs pygame
+
     joystick = Joystick()
     joystick.ly.smooth = joystick.rx.smooth = 1
     joystick.extract(low_state.Read(30).wireless_remote)
@@ -60,7 +63,7 @@ participant = DomainParticipant(domain)
 low_state = opened(ChannelSubscriber("rt/lowstate", LowState_))
 sport_state = opened(ChannelSubscriber("rt/sportmodestate", SportModeState_))
 wireless = opened(ChannelSubscriber("rt/wirelesscontroller", WirelessController_))
-heard_commands = opened(ChannelSubscriber("rt/lowcmd", LowCmd_))
+heard_commands = DataReader(participant, Topic(participant, "rt/lowcmd", LowCmd_))
 commands = opened(ChannelPublisher("rt/lowcmd", LowCmd_))
 sport = opened(SportClient())
 switcher = opened(MotionSwitcherClient())
