@@ -15,9 +15,7 @@ from simrobot_go2.simulation import Setup, Simulation, to_steps
 pytestmark = pytest.mark.assets
 
 
-@pytest.mark.parametrize(
-    ("controller", "impulse", "share"), [("mpc", 20, 0.95), ("mpc", 30, 0.9), ("hybrid", 60, 0.9)]
-)
+@pytest.mark.parametrize(("controller", "impulse", "share"), [("mpc", 20, 0.95), ("mpc", 30, 0.9), ("hybrid", 60, 0.9)])
 def test_random_pushes_are_recovered(controller, impulse, share):
     outcomes = run_trials(Setup(controller), random_trials([impulse], 12, seed=2000), workers=1)
     assert sum(outcome.passed for outcome in outcomes) >= share * 12
