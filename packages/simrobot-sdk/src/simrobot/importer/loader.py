@@ -61,6 +61,10 @@ def _read_profile(files: Files, path: str, options: ImportOptions) -> Imported:
     )
     profile = profile.model_copy(update={"model": None})  # where the model lies is no part of the fingerprint
     imported = _read_model(files, found, options, stored=profile)
+    for arm in profile.arms:
+        # A URDF has no sites, so it marks a grasp point with an empty link.
+        if (link := imported.spec.body(arm.site)) and not imported.spec.site(arm.site):
+            link.add_site(name=arm.site, group=3)
     try:
         MujocoAdapter(profile, imported.spec)
         for _, robot in registry().entries(ProfileEntry):

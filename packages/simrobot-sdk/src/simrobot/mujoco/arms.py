@@ -14,6 +14,7 @@ from simrobot.adapter import Vector
 from simrobot.errors import IncompatibleModelError
 from simrobot.mujoco.interpreter import driven_joint, find
 from simrobot.mujoco.meshes import Points
+from simrobot.mujoco.servos import DC_MOTOR_KP
 from simrobot.profile import Arm, Profile
 
 _FINGERTIP = 0.008  # m
@@ -43,6 +44,16 @@ class Drive:
                 gain, offset = mapping.terms[channel] / gear, mapping.offset / gear
                 return cls(channel, limits.min, limits.max, joint, actuator, gain, offset)
         raise IncompatibleModelError(f"The arm's channel {channel} drives no joint of its own; remove it from `arms`.")
+
+    def stiffness(self, model: mujoco.MjModel) -> float:
+        """Of the servo at the joint, in N·m/rad or N/m."""
+        is_dc_motor = model.actuator_gaintype[self.actuator] == int(mujoco.mjtGain.mjGAIN_DCMOTOR)
+        gain = (
+            model.actuator_gainprm[self.actuator, DC_MOTOR_KP]
+            if is_dc_motor
+            else -model.actuator_biasprm[self.actuator, 1]
+        )
+        return float(gain * model.actuator_gear[model.actuator_outadr[self.actuator], 0] ** 2)
 
     def write(self, model: mujoco.MjModel, data: mujoco.MjData, value: float) -> None:
         """Pose the joint, and those that follow it, such as a second finger."""
@@ -126,7 +137,7 @@ class ArmModel:
         model, data = self._model, self._data
         drive.write(model, data, value)
         mujoco.mj_kinematics(model, data)
-        hand = geoms_under(model, model.site_bodyid[self.site_id])
+        hand = geoms_under(model, model.body_weldid[model.site_bodyid[self.site_id]])
         points = np.vstack([corners(model, data, geom) for geom in np.flatnonzero(hand).tolist()])
         return np.asarray((points - data.site_xpos[self.site_id]) @ data.site_xmat[self.site_id].reshape(3, 3))
 
