@@ -1,9 +1,10 @@
-"""Fixtures for every suite: real bridges, an operator on the page's socket, and throwaway plugins."""
+"""Fixtures for every suite: real bridges, an operator on the page's socket, throwaway plugins and the tutorials."""
 
 import itertools
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -139,3 +140,38 @@ def install_plugin(tmp_path, monkeypatch):
         (site / f"{name}.py").write_text(source)
 
     return install
+
+
+class Tutorial:
+    """A page of docs/ whose commands a test takes in order. `steps` is what is left of it."""
+
+    def __init__(self, page):
+        text = (Path(__file__).parent / "docs" / page).read_text(encoding="utf-8")
+        # A block under a name in bold is a file to save, and any other is a command.
+        blocks = re.findall(r"(?ms)^(?:\*\*([\w.]+)\*\*\n\n```\w+|```sh)\n(.*?)^```", text)
+        self.steps = [(file, block) for file, block in blocks if not block.startswith("pip install")]
+
+    def take(self, start):
+        """Save the files that come before the next command, and return that command's words after `start`."""
+        file, block = self.steps.pop(0)
+        while file:
+            Path(file).write_text(block, encoding="utf-8")
+            file, block = self.steps.pop(0)
+        assert block.startswith(start)
+        return shlex.split(block.removeprefix(start).replace("\\\n", ""))
+
+    def run(self, start, *smaller):
+        """Run the next command, with flags at its end that make its job smaller, and return what it printed."""
+        program, *words = start.split()
+        command = [Path(sys.executable).with_name(program), *words, *self.take(start), *smaller]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+
+@pytest.fixture
+def tutorial(tmp_path, monkeypatch):
+    """`tutorial("tutorial-go2.md")` starts to follow that page in an empty folder."""
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return Tutorial

@@ -28,7 +28,7 @@ for name in ("DISPLAY", "WAYLAND_DISPLAY", "HF_LEROBOT_HOME", "HF_DATASETS_CACHE
 os.environ.update(HF_HOME=str(HOME), HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
 
 IS_06 = version("lerobot").startswith("0.6.")
-collect_ignore = ["test_lerobot_07.py" if IS_06 else "test_lerobot_06.py"]
+collect_ignore = ["test_lerobot_07.py", "test_tutorial.py"] if IS_06 else ["test_lerobot_06.py"]
 
 
 def pytest_unconfigure():
