@@ -36,12 +36,12 @@ def test_the_tutorial_for_your_own_robot(tutorial, serve):
         keys = {binding.key.removeprefix("Key"): binding.channel for binding in robot.describe().keys}
     assert [keys[key] for key in "WSZXAD"] == ["x.vel"] * 2 + ["theta.vel"] * 2 + ["mast.pos"] * 2
     page.run("simrobot check")
+    assert "1 of 1 episodes succeeded" in page.run("simrobot expert", "--episodes=1")
+    assert Path("park.mp4").exists()
     page.run("simrobot profile init")
     page.run("simrobot check")
     measured = {channel: float(value) for channel, value in re.findall(r"(\S+) is (\S+)", page.run("python"))}
     assert measured == pytest.approx({"x.vel": 0.2, "theta.vel": 0, "mast.pos": 0.5}, abs=0.03)
-    assert "1 of 1 episodes succeeded" in page.run("simrobot expert", "--episodes=1")
-    assert Path("park.mp4").exists()
     assert not page.steps
 
 

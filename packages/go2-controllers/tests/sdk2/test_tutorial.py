@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from simrobot import SimRobotClient
@@ -29,6 +30,7 @@ def export_robot_lab(source, output):
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)], ir_version=7), output)
 
 
+@pytest.mark.timeout(600)
 def test_a_network_goes_from_its_file_to_a_scorecard_and_sdk2(tutorial, assets, serving, host, go2, operating, hold):
     page = tutorial("tutorial-go2.md")
     export_robot_lab(assets / "go2_policies/robot_lab.pt", "policy.onnx")

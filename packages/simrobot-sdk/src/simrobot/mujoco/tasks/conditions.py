@@ -254,7 +254,10 @@ def _reached(entry: file.Condition, setting: Setting, place: Place) -> Condition
     if part != "base":
         return Reached(thing, entry.within or REACH, _arms(part, setting, place))
     if not {"base.x", "base.y", "base.vx", "base.vy"} <= setting.observed.keys():
-        raise place.fault(f"{setting.profile.id} has no base that moves; use [gripper, {name}].")
+        raise place.fault(
+            f"{setting.profile.id} has no base that moves, or its profile does not observe base.x, .y, .vx and .vy. "
+            f"Add those, or use [gripper, {name}]."
+        )
     return Parked(thing, entry.within or PARK)
 
 
