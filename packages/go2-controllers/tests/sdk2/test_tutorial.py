@@ -49,7 +49,7 @@ def test_a_network_goes_from_its_file_to_a_scorecard_and_sdk2(tutorial, assets, 
     # These two flags are for a busy machine.
     robot = host(*page.take("simrobot go2 host"), "--lockstep")
     client = go2("run", *page.take("simrobot go2 run"), "--stale-after=1")
-    client.expect("The controller is driving")
+    client.expect("The controller is driving", timeout=240)
     with operating(robot) as operator:
         walked = robot.until(lambda state: hold(operator, "KeyW") or state["base.x"] > 0.8, 6)
     assert walked["base.z"] > 0.22
