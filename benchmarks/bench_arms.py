@@ -1,88 +1,68 @@
-"""The arms' state-only environments beside their peers, in simulated seconds for each second of CPU.
+"""The arms' state-only environments beside the first release and so101-nexus, in simulated seconds a second of CPU."""
 
-The SO-101 faces so101-nexus, which `uv` fetches. `--release PYTHON` names an interpreter that has simrobot 0.1.0, for
-the LeKiwi to face.
-"""
+from peers import nexus_python, release_python, take_turns
+from report import QUICK, figure, finish, size
 
-import subprocess
-import sys
-from pathlib import Path
+ROUNDS = 1 if QUICK else 2
+TASKS = ["reach", "navigate", "pick-cube", "pick-place"]
+NEXUS_VERSIONS = ["v1", "v2"]
 
-import click
-from report import figure, finish
-
-NEXUS = ["uv", "run", "--quiet", "--isolated", "--no-project", "--with", "so101-nexus==0.10.0", "python", "-Wignore"]
-ROUNDS = 3
-
-# Each program makes `env`, `policy` and `period` for this loop. Resets count, and the policy's own time does not.
-LOOP = """
+# Resets count, and the policy's own time does not.
+LOOP = f"""
 import time
-env.action_space.seed(0)
-seen, _ = env.reset(seed=0)
-steps = round(40 / period)
-thinking = 0
-start = time.process_time()
-for _ in range(steps):
-    before = time.process_time()
-    action = policy(seen)
-    thinking += time.process_time() - before
-    seen, _, terminated, truncated, _ = env.step(action)
-    if terminated or truncated:
-        seen, _ = env.reset()
-print(steps * period / (time.process_time() - start - thinking))
-"""
-LEKIWI = """
-from simrobot.mujoco.env import make_env
-env = make_env("lekiwi", "{task}", cameras=[])
-expert = env.unwrapped.task.make_expert()
-period = 1 / 30
-reset = env.reset
 
-def reset_both(**arguments):
-    seen, info = reset(**arguments)
-    expert.reset(seen["state"], seen["task"])
-    return seen, info
+def speed(env, period, policy, start_episode=lambda seen: None):
+    seen, _ = env.reset(seed=0)
+    start_episode(seen)
+    steps = round({size(40)} / period)
+    thinking = 0
+    start = time.process_time()
+    for _ in range(steps):
+        before = time.process_time()
+        action = policy(seen)
+        thinking += time.process_time() - before
+        seen, _, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            seen, _ = env.reset()
+            before = time.process_time()
+            start_episode(seen)
+            thinking += time.process_time() - before
+    return steps * period / (time.process_time() - start - thinking)
 
-env.reset = reset_both
-policy = lambda seen: expert.act(seen["state"], seen["task"])
+def random_speed(env, period):
+    env.action_space.seed(0)
+    return speed(env, period, lambda seen: env.action_space.sample())
 """
-SO101 = """
+LEKIWI = f"""{LOOP}
 from simrobot.mujoco.env import make_env
-env = make_env("so101", "pick-place", cameras=[])
-period = 1 / 30
-policy = lambda seen: env.action_space.sample()
+
+def expert_speed(task):
+    env = make_env("lekiwi", task, cameras=[])
+    expert = env.unwrapped.task.make_expert()
+    act = lambda seen: expert.act(seen["state"], seen["task"])
+    return speed(env, 1 / 30, act, lambda seen: expert.reset(seen["state"], seen["task"]))
+
+print(*map(expert_speed, {TASKS}))
 """
-SO101_NEXUS = """
+SO101 = f"""{LOOP}
+from simrobot.mujoco.env import make_env
+print(random_speed(make_env("so101", "pick-place", cameras=[]), 1 / 30))
+"""
+NEXUS = f"""{LOOP}
 import gymnasium, so101_nexus.mujoco
-env = gymnasium.make("MuJoCoPickAndPlace-{version}")
-period = env.unwrapped.control_dt
-policy = lambda seen: env.action_space.sample()
+envs = [gymnasium.make(f"MuJoCoPickAndPlace-{{version}}") for version in {NEXUS_VERSIONS}]
+print(*(random_speed(env, env.unwrapped.control_dt) for env in envs))
 """
 
 
-def compare(name: str, ours: str, theirs: str, their_python: list[str], at_least: float) -> None:
-    """Take turns, and keep each one's best round."""
-    rounds = [(speed([sys.executable], ours), speed(their_python, theirs)) for _ in range(ROUNDS)]
-    our_speed, their_speed = map(max, zip(*rounds, strict=True))
-    figure(
-        f"{name} ({our_speed:.0f}x and {their_speed:.0f}x real time)", our_speed / their_speed, "x", at_least=at_least
-    )
-
-
-def speed(python: list[str], program: str) -> float:
-    return float(subprocess.check_output([*python, "-c", program + LOOP]).split()[-1])
-
-
-@click.command(help=__doc__)
-@click.option("--release", type=click.Path(exists=True, path_type=Path), metavar="PYTHON")
-def main(release: Path | None) -> None:
-    if release:
-        for task in ("reach", "navigate", "pick-cube", "pick-place"):
-            program = LEKIWI.format(task=task)
-            compare(f"lekiwi {task}, expert, over 0.1.0", program, program, [str(release.absolute())], at_least=1.7)
-    for version in ("v1", "v2"):
-        theirs = SO101_NEXUS.format(version=version)
-        compare(f"so101 pick-place, random, over nexus {version}", SO101, theirs, NEXUS, at_least=1)
+def main() -> None:
+    for task, ours, theirs in zip(TASKS, *take_turns(LEKIWI, LEKIWI, release_python(), ROUNDS), strict=True):
+        name = f"LeKiwi's `{task}` under the expert (baseline: release 0.1)"
+        figure(name, ours, "x real time", at_least=1.7 * theirs, baseline=theirs)
+    [ours], nexus = take_turns(SO101, NEXUS, nexus_python(), ROUNDS)
+    for version, theirs in zip(NEXUS_VERSIONS, nexus, strict=True):
+        name = f"The SO-101's `pick-place` under random actions (baseline: so101-nexus's {version})"
+        figure(name, ours, "x real time", at_least=theirs, baseline=theirs)
     finish()
 
 

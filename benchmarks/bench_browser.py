@@ -1,12 +1,15 @@
-"""LeKiwi with full collisions in a Chromium tab with software WebGL, driven through the SDK."""
+"""LeKiwi with full collisions in a Chromium tab with software WebGL, driven through the SDK.
 
-import argparse
+With `--long`, it drives for ten minutes instead of one, to watch the heap.
+"""
+
 import math
+import sys
 import time
 
 import httpx
 import numpy as np
-from report import figure, finish
+from report import figure, finish, size
 from stage import open_page
 from tqdm import trange
 
@@ -67,7 +70,7 @@ def real_time(seconds):
     with simrobot.launch("lekiwi") as robot:
         native, _, _ = drive(robot, 3)
     with simrobot.launch("lekiwi", backend="browser") as robot, open_page(robot.page_url) as page:
-        figure("first picture, from opening the link", page.evaluate(NEXT_FRAME) / 1000, "s", at_most=3)
+        figure("First picture, from opening the link", page.evaluate(NEXT_FRAME) / 1000, "s", at_most=3)
         allow(page)
         with httpx.Client(headers={"Authorization": f"Bearer {robot.token}"}, trust_env=False) as http:
             reports = []
@@ -81,18 +84,18 @@ def real_time(seconds):
         drawn = pictures(page) - before
     heap = [report["heapBytes"] / 1e6 for report in reports]
     over = np.diff([report["turnsOverBudget"] for report in reports]) > 0
-    name = f"observe, act, observe ({len(rounds)} actions)"
-    figure(f"{name}: mean", np.mean(rounds), "ms", at_most=5, floor=np.mean(native))
-    figure(f"{name}: p95", np.percentile(rounds, 95), "ms", at_most=10, floor=np.percentile(native, 95))
-    figure("timeouts and lost leases", failures, "", at_most=0)
-    figure("simulated time against the clock", 100 * abs(pace - 1), "%", at_most=0.5)
-    figure("seconds with a turn over its 8 ms budget", 100 * over.mean(), "%", at_most=0.999)
+    name = "Observe, act, observe at 30 Hz: mean (baseline: the native back end, with no page)"
+    figure(name, np.mean(rounds), "ms", at_most=5, baseline=np.mean(native))
+    figure("The same: p95", np.percentile(rounds, 95), "ms", at_most=10, baseline=np.percentile(native, 95))
+    figure("Timeouts and lost leases", failures, "", at_most=0)
+    figure("Simulated time against the clock", 100 * abs(pace - 1), "%", at_most=0.5)
+    figure("Seconds with a turn over its 8 ms budget", 100 * over.mean(), "%", at_most=0.999)
     figure("WASM heap", max(heap), "MB", at_most=280)
-    figure(f"WASM heap growth in {seconds} s", heap[-1] - heap[0], "MB", at_most=0)
-    figure("pictures that the page drew meanwhile", drawn / seconds, "fps")
+    figure("Its growth meanwhile", heap[-1] - heap[0], "MB", at_most=0)
+    figure("Pictures that the page drew meanwhile", drawn / seconds, "fps")
 
 
-def unpaced(seconds=60):
+def unpaced(seconds):
     """A second of simulated time a request, so that the physics is what is timed."""
     physics = open_physics(RobotOptions("lekiwi"))
     substeps = round(1 / physics.model.opt.timestep)
@@ -107,11 +110,10 @@ def unpaced(seconds=60):
         physics.apply_action(to_vector(physics.profile.actions, targets))
         physics.step(substeps)
     native = time.monotonic() - begun
-    figure("unpaced physics in the tab", seconds / in_tab, "x real", at_least=8, floor=seconds / native)
+    figure("Unpaced physics (baseline: native)", seconds / in_tab, "x real time", at_least=8, baseline=seconds / native)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--long", action="store_true", help="drive for 10 minutes instead of one, to watch the heap")
-real_time(600 if parser.parse_args().long else 60)
-unpaced()
-finish()
+if __name__ == "__main__":
+    real_time(size(600 if "--long" in sys.argv else 60))
+    unpaced(size(60))
+    finish()

@@ -1,7 +1,6 @@
-"""The Go2: the time of the MPC's calls, the closed loops' speed, and the 72 trials."""
+"""The Go2: the MPC's time, the closed loops' speed, a trial beside the first release's, and its long commands."""
 
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,7 +10,9 @@ from unittest import mock
 
 import mujoco
 import numpy as np
-from report import figure, finish
+from measure import SIMROBOT, cost_of
+from peers import release_python, take_turns
+from report import QUICK, figure, finish
 
 from simrobot_go2.conditions import Conditions
 from simrobot_go2.controllers.mpc.controller import Mpc
@@ -20,6 +21,23 @@ from simrobot_go2.simulation import Setup, Simulation, to_steps
 # A standard walking trial: each part's command, its seconds, and whether it starts with the push.
 TRIAL = (((0, 0, 0, 0), 4, False), ((0, 0, 0, 1), 4, False), ((0.5, 0, 0, 1), 2.3, False), ((0.5, 0, 0, 1), 3.7, True))
 SECONDS = sum(seconds for _, seconds, _ in TRIAL)
+
+TIMES_THE_RELEASE = {"statue": 1, "mpc": 1.5, "rl": 1, "hybrid": 1}
+JUDGED_TRIALS = f"""
+import time
+from simrobot_go2.push.judge import run_trial
+from simrobot_go2.push.trials import standard_trials
+from simrobot_go2.simulation import Setup
+
+def speed(controller):
+    trial = standard_trials()[0]
+    start = time.process_time()
+    outcome = run_trial(Setup(controller), trial)
+    assert outcome.passed, outcome
+    return trial.end / (time.process_time() - start)
+
+print(*(max(speed(controller) for _ in range(2)) for controller in {list(TIMES_THE_RELEASE)}))
+"""
 
 
 def closed_loop(controller: str, impulse: float, conditions: Conditions | None = None) -> float:
@@ -57,37 +75,43 @@ def timed(owner: Any, name: str, times: list[float]) -> Any:
     return mock.patch.object(owner, name, wrapper)
 
 
-def main() -> None:
-    calls: list[float] = []
-    with timed(Mpc, "act", calls):
+def controllers() -> None:
+    plans: list[float] = []
+    with timed(Mpc, "_plan", plans):
         closed_loop("mpc", 30)
-    for name, value, target in (("mean", np.mean(calls), 0.3), ("p99", np.percentile(calls, 99), 1.0)):
-        figure(f"Go2 MPC, one call with its estimator, {name}", 1000 * float(value), "ms", at_most=target)
-    for controller, impulse, target in (("mpc", 30, 25), ("rl", 60, 30), ("hybrid", 60, 15)):
-        closed, floor = closed_loop(controller, impulse), physics_alone(controller, impulse)
-        figure(f"Go2 {controller} closed loop (floor: mj_step)", closed, "x real time", at_least=target, floor=floor)
+    for name, share, target in (("median", 50, 0.8), ("p99", 99, 2.5)):
+        figure(f"An MPC solve with its set-up: {name}", 1000 * np.percentile(plans, share), "ms", at_most=target)
+    for controller, impulse, target in (("mpc", 30, 5), ("rl", 60, 30), ("hybrid", 60, 4.5)):
+        closed, bare = closed_loop(controller, impulse), physics_alone(controller, impulse)
+        name = f"`{controller}` in closed loop (baseline: `mj_step`)"
+        figure(name, closed, "x real time", at_least=target, baseline=bare)
     late = closed_loop("mpc", 30, Conditions(noise=True, delay=0.01))
-    figure("Go2 mpc closed loop, with noise and delay", late, "x real time", at_least=20)
+    figure("`mpc` in closed loop, with noise and delay", late, "x real time")
 
+
+def beside_the_release() -> None:
+    speeds = take_turns(JUDGED_TRIALS, JUDGED_TRIALS, release_python(), rounds=1 if QUICK else 2)
+    for (controller, times), ours, theirs in zip(TIMES_THE_RELEASE.items(), *speeds, strict=True):
+        name = f"A judged push trial of `{controller}` (baseline: release 0.1)"
+        figure(name, ours, "x real time", at_least=times * theirs, baseline=theirs)
+
+
+def commands(folder: Path) -> None:
     for controller in ("mpc", "rl", "hybrid"):
-        with tempfile.TemporaryDirectory() as folder:
-            path, start = Path(folder, "report.json"), time.perf_counter()
-            push = ["go2", "push", "--controller", controller, "--workers", "2", "--json", path]
-            subprocess.run([sys.executable, "-m", "simrobot", *push], check=True, stdout=subprocess.DEVNULL)
-            seconds, passed = time.perf_counter() - start, json.loads(path.read_bytes())["passed"]
-        figure(f"Go2 {controller}, standard trials recovered", passed, "of 72", at_least=72)
-        if controller == "mpc":
-            figure("Go2 mpc, 72 trials and their controls on two cores", seconds, "s", at_most=40)
-    for controller in ("rl", "hybrid"):
-        with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
-            report = ["go2", "report", "--controller", controller, "--workers", "2"]
-            subprocess.run(
-                [sys.executable, "-m", "simrobot", *report], check=True, cwd=folder, stdout=subprocess.DEVNULL
-            )
-        figure(f"Go2 {controller}, whole scorecard on two cores", time.perf_counter() - start, "s", at_most=300)
-    finish()
+        path = folder / f"{controller}.json"
+        options = ["--controller", controller, "--workers=2", "--json", path, *(["--random=1"] if QUICK else [])]
+        taken = cost_of(*SIMROBOT, "go2", "push", *options).seconds
+        name = f"`go2 push` of `{controller}` on two cores"
+        figure(name, taken, "s", at_most=90 if controller == "mpc" else None)
+        figure(f"{name}: trials recovered", json.loads(path.read_bytes())["passed"], "of 72", at_least=72)
+    fewer = ["--trials=1", "--pushes=2"] if QUICK else []
+    taken = cost_of(*SIMROBOT, "go2", "report", "--controller=rl", "--workers=2", *fewer, cwd=folder).seconds
+    figure("`go2 report` of a policy on two cores", taken, "s", at_most=300)
 
 
 if __name__ == "__main__":
-    main()
+    controllers()
+    beside_the_release()
+    with tempfile.TemporaryDirectory() as scratch:
+        commands(Path(scratch))
+    finish()

@@ -10,14 +10,14 @@ import time
 
 import numpy as np
 import psutil
-from report import figure, finish
+from report import figure, finish, size
 
 from simrobot_go2.host.drivers import open_drivers
 from simrobot_go2.layout import HOME
 from simrobot_go2.sdk2 import api, messages, rpc
 from simrobot_go2.sdk2.network import Network
 
-SECONDS = 5.0
+SECONDS = size(5)
 POLL = 0.0001  # s
 
 
@@ -58,7 +58,7 @@ def bare_step() -> float:
     return (time.process_time() - start) / 2000 * 1e6
 
 
-def measure_rates(robot: Robot, name: str, floor: float, on_state) -> None:
+def measure_rates(robot: Robot, name: str, baseline: float, on_state) -> None:
     robot.states.take(1000)
     first_tick = int(robot.next_state()["tick"])
     start, cpu_start = time.perf_counter(), robot.cpu_time()
@@ -69,16 +69,16 @@ def measure_rates(robot: Robot, name: str, floor: float, on_state) -> None:
             break
     cpu = robot.cpu_time() - cpu_start
     figure(f"{name}: states", count / seconds, "Hz", at_least=495)
-    figure(f"{name}: simulated time", (tick - first_tick) / 1000 / seconds, "x real", at_least=0.99)
+    figure(f"{name}: simulated time", (tick - first_tick) / 1000 / seconds, "x real time", at_least=0.99)
     figure(f"{name}: the host's CPU", cpu / seconds, "cores", at_most=0.5)
-    figure(f"{name}: CPU time of a cycle", cpu / count * 1e6, "µs", floor=floor)
+    figure(f"{name}: CPU time of a cycle (baseline: a physics step)", cpu / count * 1e6, "µs", baseline=baseline)
 
 
 def latencies(robot: Robot) -> list[float]:
     """In ms, from sending a torque at a random moment to reading a state that has it."""
     rng = np.random.default_rng(0)
     found = []
-    for torque in np.resize([0.05, -0.05], 500):
+    for torque in np.resize([0.05, -0.05], size(500)):
         time.sleep(rng.uniform(0.002, 0.006))
         robot.states.take(1000)
         start = time.perf_counter()
@@ -90,7 +90,7 @@ def latencies(robot: Robot) -> list[float]:
 
 
 def main() -> None:
-    floor = bare_step()
+    baseline = bare_step()
     command = [sys.executable, "-m", "simrobot", "go2", "host", "--no-browser"]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as host:
         try:
@@ -100,8 +100,8 @@ def main() -> None:
                 if count % 50 == 1:
                     robot.sport.send(api.SportCall.MOVE, '{"x": 0.5, "y": 0, "z": 0}')
 
-            measure_rates(robot, "Walking under hybrid", floor, walk)
-            measure_rates(robot, "A command for every state", floor, lambda _: robot.send(q=HOME, kp=60, kd=3))
+            measure_rates(robot, "Walking under `hybrid`", baseline, walk)
+            measure_rates(robot, "A command for every state", baseline, lambda _: robot.send(q=HOME, kp=60, kd=3))
             delays = latencies(robot)
         finally:
             host.terminate()
@@ -111,7 +111,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] != ["--in-namespace"]:  # DDS looks for peers by itself.
-        os.execvp("unshare", ["unshare", "--map-root-user", "--net", sys.executable, __file__, "--in-namespace"])
+    if "--in-namespace" not in sys.argv:  # DDS looks for peers by itself.
+        os.execvp("unshare", ["unshare", "--map-root-user", "--net", sys.executable, *sys.argv, "--in-namespace"])
     subprocess.run([shutil.which("ip") or "/usr/sbin/ip", "link", "set", "lo", "up"], check=True)
     main()

@@ -50,8 +50,9 @@ def main() -> None:
             start = time.perf_counter()
         progress, _ = learner.iterate(progress, pace)
     rate = ITERATIONS * BATCH.steps / (time.perf_counter() - start)
-    floor = bare(env, progress, pace.noise)
-    figure(f"Go2 training with its PPO updates, {os.cpu_count()} cores", rate, "steps/s", at_least=12_000, floor=floor)
+    baseline = bare(env, progress, pace.noise)
+    name = f"Training with its PPO updates, on {os.cpu_count()} cores (baseline: the physics alone)"
+    figure(name, rate, "steps/s", at_least=12_000, baseline=baseline)
     minutes = (RECIPE.rise.steps + RECIPE.walk.steps) / rate / 60
     figure("The default run's PPO steps alone, without set-up and scoring", minutes, "min", at_most=120)
     finish()

@@ -17,12 +17,12 @@ import timeit
 from pathlib import Path
 from xml.etree import ElementTree
 
-from report import figure, finish
+from report import QUICK, figure, finish
 
 from simrobot.mujoco.rendering.cameras import CameraRig, View
 from simrobot.robots import RobotOptions, open_physics
 
-RUNS = 3
+RUNS = 1 if QUICK else 3
 SERVED = """
 import sys, time, simrobot
 with simrobot.launch(sys.argv[1]) as robot:
@@ -37,14 +37,14 @@ print(time.monotonic())
 """
 # Python's start-up is left out: as a fixed cost, it would make any growth look slower than it is.
 GROWTH = """
-import json, resource, sys, time
+import json, pathlib, re, sys, time
 import mujoco, psutil, simrobot.importer.loader
 from simrobot.plugins import registry
 from simrobot.robots import RobotOptions, open_physics
 registry()
 before, start = psutil.Process().memory_info().rss, time.process_time()
 LOAD
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 print(json.dumps([time.process_time() - start, (peak - before) / 2**20, int(model.nmeshface)]))
 """
 LOAD_OURS = """
@@ -125,16 +125,16 @@ def main() -> None:
         sys.exit("Set SIMROBOT_ASSETS to the folder that holds so101/.")
     urdf = Path(os.environ["SIMROBOT_ASSETS"], "so101", "so101_new_calib.urdf")
     for model in (urdf, urdf.with_name("scene.xml")):
-        name = f"SO-101 {model.suffix[1:]}: new process to first served observation"
-        figure(name, seconds(SERVED, model), "s", at_most=3, floor=seconds(BARE, model))
-    for whole, name in ((False, "simplified"), (True, "whole, with --cad")):
-        figure(f"SO-101 urdf: a 64x48 frame, {name}", frame_milliseconds(urdf, whole=whole), "ms")
+        name = f"The SO-101's `{model.name}`, from a new process to the first served observation"
+        figure(name, seconds(SERVED, model), "s", at_most=3, baseline=seconds(BARE, model))
+    for whole, name in ((False, "simplified"), (True, "whole, with `--cad`")):
+        figure(f"A 64x48 frame of the URDF, {name}", frame_milliseconds(urdf, whole=whole), "ms")
     (one, bare_one), (ten, bare_ten) = cost(urdf, 1), cost(urdf, 10)
     for i, (name, unit) in enumerate([("CPU time", "s"), ("Peak memory", "MiB")]):
         for ours, bare in ((one, bare_one), (ten, bare_ten)):
-            figure(f"{name} to first observation: {ours[2]:,} triangles", ours[i], unit, floor=bare[i])
+            figure(f"{name} to first observation: {ours[2]:,} triangles", ours[i], unit, baseline=bare[i])
         name = f"{name} at ten times the links and triangles"
-        figure(name, ten[i] / one[i], "x", at_most=10, floor=bare_ten[i] / bare_one[i])
+        figure(name, ten[i] / one[i], "x", at_most=10, baseline=bare_ten[i] / bare_one[i])
     finish()
 
 

@@ -1,4 +1,4 @@
-"""LeRobot on the plugin: the robot's round trip, `lerobot-record`'s frame rate, demos and fit. Needs LeRobot 0.7."""
+"""LeRobot 0.7 on the plugin: the robot's round trip, its env, recording, and the commands on datasets."""
 
 import io
 import json
@@ -11,20 +11,19 @@ import time
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from lerobot.robots.lekiwi import LeKiwiClient, LeKiwiClientConfig
-from report import figure, finish
+from measure import SIMROBOT, Cost, cost_of, seconds
+from report import QUICK, figure, finish, size
 
 import simrobot
-from lerobot_robot_mujoco import MujocoRobot, MujocoRobotConfig
 
-BIN = Path(sys.executable).parent
-EPISODE = 20  # s
-DEMOS = 100  # episodes
+SMALL_CAMERAS = "{wrist: {width: 128, height: 96}, front: {width: 128, height: 96}}"
+TWO_CAMERAS = "--robot.cameras={wrist: {width: 640, height: 480}, front: {width: 640, height: 480}}"
+SO101 = ["--profile=so101", "--task=pick-place"]
 
 
-def mean_ms(*calls, seconds=3.0):
+def mean_ms(*calls):
     start, rounds = time.perf_counter(), 0
-    while time.perf_counter() - start < seconds:
+    while time.perf_counter() - start < 2:
         for call in calls:
             call()
         rounds += 1
@@ -32,6 +31,10 @@ def mean_ms(*calls, seconds=3.0):
 
 
 def round_trip():
+    from lerobot.robots.lekiwi import LeKiwiClient, LeKiwiClientConfig
+
+    from lerobot_robot_mujoco import MujocoRobot, MujocoRobotConfig
+
     action = {"theta.vel": 10.0}
     with redirect_stderr(io.StringIO()):  # It prints the page's link, token and all.
         robot = MujocoRobot(MujocoRobotConfig(cameras={}, seed=0))
@@ -40,9 +43,10 @@ def round_trip():
     with simrobot.launch("lekiwi", task="pick-cube", seed=0) as bridge:
         with bridge.control(resume=True) as control:
             bare = mean_ms(bridge.observe, lambda: control.act({"theta.vel": 0.17}))
-        figure("get_observation + send_action, no cameras (floor: the SDK's)", ours, "ms", at_most=5, floor=bare)
+        name = "`get_observation` and `send_action`, no cameras (baseline: the SDK alone)"
+        figure(name, ours, "ms", at_most=5, baseline=bare)
 
-        command = [BIN / "simrobot", "lekiwi", "host", "--port-zmq-cmd=0", "--port-zmq-observations=0"]
+        command = [*SIMROBOT, "lekiwi", "host", "--port-zmq-cmd=0", "--port-zmq-observations=0"]
         environment = os.environ | {"SIMROBOT_URL": bridge.page_url}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as host:
             try:
@@ -52,59 +56,67 @@ def round_trip():
                     theirs = mean_ms(client.get_observation, lambda: client.send_action(action))
             finally:
                 host.terminate()
-        figure("the same with LeRobot's LeKiwiClient, on the 30 Hz host", theirs, "ms")
-        figure("both cameras at full size, from the bridge", mean_ms(bridge.frames), "ms")
+        figure("The same with LeRobot's `LeKiwiClient`, on the 30 Hz host", theirs, "ms")
 
 
-def recording():
-    with tempfile.TemporaryDirectory() as home:
-        command = [BIN / "lerobot-record", "--robot.type=mujoco", "--robot.seed=0", "--teleop.type=mujoco_expert"]
-        command += ["--dataset.repo_id=local/bench", f"--dataset.root={home}/data", "--dataset.single_task=Bench"]
-        command += ["--dataset.num_episodes=1", f"--dataset.episode_time_s={EPISODE}"]
-        command += ["--dataset.push_to_hub=false", "--play_sounds=false"]
-        environment = os.environ | {"HF_HOME": home, "HF_HUB_OFFLINE": "1"}
-        run = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        if run.returncode:
-            sys.exit(run.stderr)
-        frames = json.loads(Path(home, "data/meta/info.json").read_text())["total_frames"]
+def env_step():
+    from lerobot_robot_mujoco.env import MujocoEnv
+    from simrobot.mujoco.env import make_env
+
+    plugin, plain = MujocoEnv("pick-place", "so101", cameras={}), make_env("so101", "pick-place", cameras=[])
+    seen, _ = plugin.reset(seed=0)
+    ours = seconds(lambda: plugin.step(seen["agent_pos"]), 500)
+    first, _ = plain.reset(seed=0)
+    bare = seconds(lambda: plain.step(first["state"][:6]), 500)
+    figure("A step of LeRobot's env, no cameras (baseline: the Gymnasium env)", 1e3 * ours, "ms", baseline=1e3 * bare)
+
+
+def recording(folder: Path, where: str, flags: list[str], duration: int):
+    root = folder / f"recorded {where}"
+    command = [Path(sys.executable).with_name("lerobot-record"), "--robot.type=mujoco", "--robot.seed=0", *flags]
+    command += ["--teleop.type=mujoco_expert", "--dataset.repo_id=local/bench", f"--dataset.root={root}"]
+    command += ["--dataset.single_task=Bench", "--dataset.num_episodes=1", f"--dataset.episode_time_s={duration}"]
+    cost_of(*command, "--dataset.push_to_hub=false", "--play_sounds=false")
+    frames = json.loads((root / "meta/info.json").read_text())["total_frames"]
     # LeRobot's loop sleeps to the end of each frame and never catches up, so it stays just under its nominal rate.
-    figure("lerobot-record, both cameras at full size, default flags", frames / EPISODE, "fps", at_least=29.5)
+    figure(f"`lerobot-record` with two cameras at full size, {where}", frames / duration, "fps", at_least=29.5)
 
 
-def seconds_of(*arguments):
-    start = time.perf_counter()
-    run = subprocess.run([BIN / "simrobot", "lerobot", *arguments], capture_output=True, text=True)
-    if run.returncode:
-        sys.exit(run.stderr)
-    return time.perf_counter() - start
+def lerobot(*arguments: object) -> Cost:
+    return cost_of(*SIMROBOT, "lerobot", *arguments)
 
 
-def demonstrations():
-    cameras = "{wrist: {width: 128, height: 96}, front: {width: 128, height: 96}}"
-    flags = ["--profile=so101", "--task=pick-place", "--randomize", f"--cameras={cameras}", f"--episodes={DEMOS}"]
-    with tempfile.TemporaryDirectory() as folder:
-        minutes = seconds_of("demos", *flags, f"--root={folder}/data") / 60
-    figure(
-        f"1,000 randomised SO-101 episodes, two 128x96 cameras, from {DEMOS}", minutes * 1000 / DEMOS, "min", at_most=30
-    )
+def demonstrations(folder: Path):
+    flags = [*SO101, "--randomize", f"--cameras={SMALL_CAMERAS}", "--workers=2"]
+    counts = (2, 4) if QUICK else (4, 40)
+    few, many = (lerobot("demos", *flags, f"--episodes={count}", f"--root={folder}/{count}") for count in counts)
+    name = f"`demos`: {counts[1]} randomised SO-101 episodes with two 128x96 cameras (baseline: {counts[0]})"
+    figure(name, many.seconds, "s", baseline=few.seconds)
+    figure("The same: the largest process's memory", many.megabytes, "MB", baseline=few.megabytes)
+    each = (many.seconds - few.seconds) / (counts[1] - counts[0])
+    minutes = (few.seconds + each * (1000 - counts[0])) / 60
+    figure("A thousand such episodes, extrapolated from those two", minutes, "min", at_most=30)
+
+    few, many = (lerobot("compare", f"--root={folder}/{count}") for count in counts)
+    figure(f"`compare` on those {counts[1]} episodes (baseline: {counts[0]})", many.seconds, "s", baseline=few.seconds)
+    figure("The same: memory", many.megabytes, "MB", baseline=few.megabytes)
 
 
-def fitting():
-    with tempfile.TemporaryDirectory() as folder:
-        seconds_of(
-            "demos", "--profile=so101", "--task=pick-place", "--cameras={}", "--episodes=30", f"--root={folder}/data"
-        )
-        stiffer = {"formatVersion": 1, "extends": "so101", "parameters": {"servo": {"kp": 18}}}
-        Path(folder, "start.json").write_text(json.dumps(stiffer))
-        taken = seconds_of(
-            "fit", f"--root={folder}/data", f"--profile={folder}/start.json", f"--output={folder}/arm.json"
-        )
-    figure("simrobot lerobot fit, on 30 episodes", taken, "s", at_most=180)
+def fitting(folder: Path):
+    root = Path(os.environ["SIMROBOT_ASSETS"], "so101_dataset")
+    taken = lerobot("fit", f"--root={root}", "--use-degrees=false", f"--output={folder}/arm.json").seconds
+    figure("`fit` to a real SO-101's recording", taken, "s", at_most=180)
 
 
 if __name__ == "__main__":
-    round_trip()
-    recording()
-    demonstrations()
-    fitting()
+    # The commands come before this process imports LeRobot, since a child's peak memory starts at its parent's.
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"HF_HOME": home, "HF_HUB_OFFLINE": "1"}
+        demonstrations(Path(home))
+        fitting(Path(home))
+        recording(Path(home), "LeKiwi on `floor`", [], size(20))
+        recording(Path(home), "LeKiwi in `room`", ["--robot.task=fetch", "--robot.scene=room"], size(20))
+        recording(Path(home), "SO-101 on `tabletop`", ["--robot.profile=so101", TWO_CAMERAS], size(20))
+        round_trip()
+        env_step()
     finish()

@@ -3,12 +3,12 @@
 import time
 
 import numpy as np
-from report import figure, finish
+from report import figure, finish, size
 
 from simrobot.channels import to_vector
 from simrobot.robots import RobotOptions, open_physics
 
-TRIALS = 60
+TRIALS = size(60)
 
 
 def advance(physics, seconds):
@@ -49,7 +49,7 @@ if __name__ == "__main__":
         physics, rng = open_physics(RobotOptions(name)), np.random.default_rng(0)
         trials = [stopped_on_the_way(physics, draw(rng), rng.uniform(*seconds)) for _ in range(TRIALS)]
         travel, cost = np.transpose(trials)
-        figure(f"{name}, {what}: travel after a stop, median", np.median(travel), "rad")
-        figure(f"{name}, {what}: travel after a stop, worst", travel.max(), "rad", at_most=limit)
-        figure(f"{name}, {what}: the slowest stop, in CPU time", 1e3 * cost.max(), "ms")
+        figure(f"`{name}`, {what}: travel after a stop, median", np.median(travel), "rad")
+        figure(f"`{name}`, {what}: travel after a stop, worst", travel.max(), "rad", at_most=limit)
+        figure(f"`{name}`, {what}: the slowest stop, in CPU time", 1e3 * cost.max(), "ms")
     finish()

@@ -1,36 +1,22 @@
-"""How a benchmark prints a figure beside its floor and its target, and keeps it for `tables.py`.
+"""How a benchmark prints a figure beside its baseline and its target, and keeps it for `tables.py`.
 
 With `--quick`, a benchmark runs at a tenth of its size. That shows that it works, and its figures are kept apart.
 """
 
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 QUICK = "--quick" in sys.argv
 BUILD = Path(__file__).parents[1] / "build"
 TABLES = BUILD / ("bench-quick" if QUICK else "bench")
 
-_rows = ["| What | Result | Floor | Target |", "| --- | --- | --- | --- |"]
+_rows = ["| What | Result | Baseline | Target |", "| --- | --- | --- | --- |"]
 _missed: list[str] = []
 
 
 def size(usual: int) -> int:
     """How many repeats, steps or seconds to measure over."""
     return max(1, usual // 10) if QUICK else usual
-
-
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    """The median time of one call, after one to warm up."""
-    work()
-    times = []
-    for _ in range(size(repeats)):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def figure(
@@ -40,11 +26,11 @@ def figure(
     *,
     at_most: float | None = None,
     at_least: float | None = None,
-    floor: float | None = None,
+    baseline: float | None = None,
 ) -> None:
-    """Report one measurement. `floor` is the same work done bare or by a peer, in the same unit and the same run."""
+    """Report one measurement. `baseline` is the same work done bare or by a peer, in the same unit and the same run."""
     result = f"{_digits(value)} {unit}".strip()
-    beside = "" if floor is None else _digits(floor)
+    beside = "" if baseline is None else _digits(baseline)
     target = ""
     is_met = True
     if at_most is not None:
@@ -53,7 +39,7 @@ def figure(
         target, is_met = f"≥ {_digits(at_least)}", value >= at_least
     if not is_met:
         _missed.append(name)
-    remarks = [beside and f"floor {beside}", target and f"target {target}", "" if is_met else "MISSED"]
+    remarks = [beside and f"baseline {beside}", target and f"target {target}", "" if is_met else "MISSED"]
     print(f"{name:<90} {result:<22}", *filter(None, remarks), flush=True)
     _keep(name, result if is_met else f"**{result}**", beside, target)
 

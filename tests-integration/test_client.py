@@ -1,5 +1,6 @@
 """The client as people use it: from threads, forks and notebooks, and with their libraries' numbers."""
 
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -125,3 +126,14 @@ def test_launch_names_a_bad_option(capfd):
     with pytest.raises(simrobot.InvalidMessageError, match="seed"):
         simrobot.launch("one-joint", seed=-1)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("answer", [b"", b"SSH-2.0-other\r\n", b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{}"])
+def test_an_answer_that_is_cut_short_or_not_http_is_a_disconnection(answer):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
+        asking = threads.submit(simrobot.SimRobotClient(f"127.0.0.1:{listener.getsockname()[1]}", "token").health)
+        with listener.accept()[0] as connection:
+            connection.recv(4096)
+            connection.sendall(answer)
+        with pytest.raises(simrobot.DisconnectedError, match="No bridge answers"):
+            asking.result()

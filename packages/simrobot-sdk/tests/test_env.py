@@ -277,6 +277,13 @@ def test_any_task_has_a_vector_env(controller):
         assert many[3].all()
 
 
+@pytest.mark.parametrize("controller", [None, "cruise"])
+@pytest.mark.parametrize("count", [0, 2**16 + 1])
+def test_a_count_of_envs_past_the_limit_is_refused(controller, count):
+    with pytest.raises(InvalidMessageError, match="from 1 to 65,536"):
+        make_vec("box", "line", num_envs=count, controller=controller, cameras=[])
+
+
 def test_each_episode_has_its_own_sentence_and_its_seed_serves_a_single_env():
     observations, infos = TaskVectorEnv("box", "line", num_envs=2, cameras=[]).reset()
     observation, info = TaskEnv("box", "line", cameras=[]).reset(seed=infos["seed"][1])

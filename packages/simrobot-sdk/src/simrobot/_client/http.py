@@ -1,8 +1,4 @@
-"""One bridge's HTTP: requests in, bodies out, and every failure as one of our errors.
-
-The standard library's client reads no proxy settings, which would send even a loopback request, token included,
-elsewhere, and it follows no redirect. A request also costs a third less than with httpx.
-"""
+"""One bridge's HTTP: requests in, bodies out, and every failure as one of our errors."""
 
 from __future__ import annotations
 
@@ -10,15 +6,15 @@ import os
 import weakref
 from collections import defaultdict
 from contextlib import ExitStack, suppress
-from http.client import HTTPConnection, HTTPException
 
 from pydantic import ValidationError
 
+from simrobot._client.connection import Connection
 from simrobot.errors import BY_CODE, DisconnectedError, RequestTimeoutError
 from simrobot.protocol import API, LEASE_HEADER, ErrorBody
 from simrobot.protocol.wire import M, Message
 
-Pools = defaultdict[int, list[HTTPConnection]]
+Pools = defaultdict[int, list[Connection]]
 """Idle connections by process id: on its parent's connections, a forked child would read its parent's answers."""
 
 
@@ -28,7 +24,8 @@ class Http:
     def __init__(self, url: str, token: str, timeout: float) -> None:
         self._url = url
         self._timeout = timeout
-        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        host = url.removeprefix("http://")
+        self._headers = f"Host: {host}\r\nAuthorization: Bearer {token}\r\n"
         self._idle: Pools = defaultdict(list)
         self.on_close = ExitStack()
         """Unwound by `close`, or when nothing uses this object any more."""
@@ -42,14 +39,13 @@ class Http:
         if not self._close.alive:
             raise DisconnectedError("This client is closed; make a new one.")
         timeout = self._timeout * patience
-        headers = self._headers | {LEASE_HEADER: lease} if lease else self._headers
         try:
-            status, content = self._exchange(method, API + path, body, headers, timeout)
+            status, content = self._exchange(self._request(method, path, body, lease), timeout)
         except TimeoutError:
             raise RequestTimeoutError(
                 f"The bridge at {self._url} did not answer in {timeout:g} s; check that it is not frozen."
             ) from None
-        except (HTTPException, OSError) as error:
+        except OSError as error:
             raise DisconnectedError(
                 f"No bridge answers at {self._url} ({type(error).__name__}); start one with `simrobot serve`."
             ) from None
@@ -70,41 +66,34 @@ class Http:
     def close(self) -> None:
         self._close()
 
-    def _exchange(
-        self, method: str, path: str, body: Message | None, headers: dict[str, str], timeout: float
-    ) -> tuple[int, bytes]:
+    def _request(self, method: str, path: str, body: Message | None, lease: str | None) -> bytes:
+        head = f"{method} {API}{path} HTTP/1.1\r\n{self._headers}"
+        if lease:
+            head += f"{LEASE_HEADER}: {lease}\r\n"
+        content = b""
+        if body:
+            content = body.model_dump_json().encode()
+            head += f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n"
+        return f"{head}\r\n".encode() + content
+
+    def _exchange(self, request: bytes, timeout: float) -> tuple[int, bytes]:
         idle = self._idle[os.getpid()]
-        connection = _reuse(idle) or HTTPConnection(self._url.removeprefix("http://"), timeout=timeout)
+        connection = _reuse(idle) or Connection(self._url, timeout)
         try:
-            if connection.sock:
-                connection.sock.settimeout(timeout)
-            connection.request(method, path, body.model_dump_json().encode() if body else None, headers)
-            response = connection.getresponse()
-            content = response.read()
+            answer = connection.exchange(request, timeout)
         except BaseException:  # a Ctrl-C too: the answer that is still to come would go to the next request
             connection.close()
             raise
-        if connection.sock:
-            idle.append(connection)
-        return response.status, content
+        idle.append(connection)
+        return answer
 
 
-def _reuse(idle: list[HTTPConnection]) -> HTTPConnection | None:
+def _reuse(idle: list[Connection]) -> Connection | None:
     with suppress(IndexError):
-        while _has_ended(connection := idle.pop()):
+        while (connection := idle.pop()).has_ended():
             connection.close()
         return connection
     return None
-
-
-def _has_ended(connection: HTTPConnection) -> bool:
-    """An idle connection has something to read only if the bridge has closed it."""
-    connection.sock.settimeout(0)
-    try:
-        connection.sock.recv(1)
-    except OSError as error:
-        return not isinstance(error, BlockingIOError)
-    return True
 
 
 def _close(pools: Pools, on_close: ExitStack) -> None:

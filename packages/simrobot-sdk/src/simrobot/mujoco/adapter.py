@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import mujoco
 import numpy as np
@@ -12,19 +13,22 @@ from numpy.typing import ArrayLike
 from simrobot.adapter import Vector
 from simrobot.channels import at_rest, to_values, to_vector
 from simrobot.errors import IncompatibleModelError, SimRobotError
+from simrobot.hooks import lazy
 from simrobot.mujoco.interpreter import ActionMap, SensorMap, find
 from simrobot.mujoco.loads import transmission
 from simrobot.mujoco.randomization import Randomization
-from simrobot.mujoco.rendering.effects import Effects
 from simrobot.mujoco.servos import Servos, fill_delays
 from simrobot.mujoco.stopping import find_servos, read_targets, servo_stop_targets
-from simrobot.mujoco.variety.randomizer import Randomizer
 from simrobot.profile import Profile
 from simrobot.protocol import Capabilities, Descriptor, Values
 from simrobot.scene import Scene
 from simrobot.stopping import stop_targets
 from simrobot.task import Task
 from simrobot.timing import usable_timestep
+
+if TYPE_CHECKING:
+    from simrobot.mujoco.rendering.effects import Effects
+    from simrobot.mujoco.variety.randomizer import Randomizer
 
 STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 DIVERGED = "The physics diverged. Reset; if it recurs, shorten the time step or lower the gains."
@@ -82,7 +86,9 @@ class MujocoAdapter:
         self._rng = np.random.default_rng()
         if task:
             task.prepare(self.model)
-        self.randomizer = Randomizer(self.model, profile, randomize) if randomize else None
+        self.randomizer: Randomizer | None = None
+        if randomize:
+            self.randomizer = lazy("simrobot.mujoco.variety.randomizer:Randomizer")(self.model, profile, randomize)
         self.effects: Effects | None = None
         """What a randomised episode adds to its pictures."""
         self.reset()

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.mujoco.episodes import METADATA, EnvOptions, Episodes, Observation, next_seed
 from simrobot.mujoco.ids import ENTRY_POINT, VECTOR_ENTRY_POINT
-from simrobot.mujoco.vector_env import TaskVectorEnv
+from simrobot.mujoco.vector_env import TaskVectorEnv, check_counts
 from simrobot.task import Task
 from simrobot.timing import substeps_of
 
@@ -121,11 +121,12 @@ def make_vec(
     Args:
         robot: A robot's name, or its model or profile file.
         task: A task's name or file.
-        num_envs: How many.
+        num_envs: How many, up to 65,536.
         num_threads: That step the physics; 0 is every CPU. A controller is Python, so those envs take turns on one.
         autoreset_mode: One of Gymnasium's three.
         options: Those of `make_env`.
     """
+    check_counts(num_envs, num_threads)
     if options.get("controller"):
         return SyncVectorEnv([partial(make_env, robot, task, **options)] * num_envs, autoreset_mode=autoreset_mode)
     return TaskVectorEnv(

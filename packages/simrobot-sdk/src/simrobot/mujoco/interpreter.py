@@ -124,7 +124,7 @@ class ActionMap(_Affine):
         self._groups = [
             (
                 _Affine([rows[name, 0] for name in group.actuators], [0] * len(group.actuators)),
-                np.unique([column for name in group.actuators for column, _ in rows[name, 0]]).astype(np.intp),
+                np.array(sorted({column for name in group.actuators for column, _ in rows[name, 0]}), dtype=np.intp),
                 group.limit,
             )
             for group in profile.saturation

@@ -22,6 +22,8 @@ from simrobot.mujoco.variety.randomizer import PHYSICS, Fields
 from simrobot.task import Task
 from simrobot.timing import substeps_of
 
+MAX_ENVS = 2**16
+
 Mask = NDArray[np.bool_]
 _SHARED = ("physics", "task", "render_mode", "metadata", "spec")
 
@@ -74,8 +76,7 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        if num_envs < 1 or num_threads < 0:
-            raise InvalidMessageError("num_envs must be 1 or more, and num_threads 0 (every CPU) or more.")
+        check_counts(num_envs, num_threads)
         chosen = EnvOptions(**options)
         if chosen.controller:
             raise UnsupportedError("A batch cannot run a controller; use simrobot.mujoco.env.make_vec.")
@@ -265,6 +266,13 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         pixels = self._pixels[i] or self._members[i].posed().pixels()
         self._pixels[i] = pixels
         return pixels
+
+
+def check_counts(num_envs: int, num_threads: int) -> None:
+    if not 1 <= num_envs <= MAX_ENVS:
+        raise InvalidMessageError(f"num_envs is {num_envs}; keep it from 1 to {MAX_ENVS:,}.")
+    if num_threads < 0:
+        raise InvalidMessageError(f"num_threads is {num_threads}; give 1 or more, or 0 for every CPU.")
 
 
 def _masked(mask: Mask, **values: Any) -> dict[str, Any]:

@@ -73,7 +73,7 @@ class Lifted(Condition):
                 (top,) = other.shape.tops(now.pose(other), np.array([[x, y]]))
                 support = max(support, top) if top < z else support
         # Dragging it over the edge of a table is no lift: the robot's own level counts too.
-        support = max(support, now.setting.ground.height(0, 0) or 0.0)
+        support = max(support, now.setting.level)
         return max(0.0, float(support + self.height - lowest))
 
 

@@ -8,14 +8,13 @@ from functools import cached_property
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from simrobot.adapter import Vector
 from simrobot.mujoco.arms import ArmModel
 from simrobot.mujoco.meshes import Points
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.tasks.readings import Readings
-from simrobot.mujoco.tasks.shapes import Pose, Shape
+from simrobot.mujoco.tasks.shapes import Pose, Shape, rotation_of
 from simrobot.mujoco.tasks.things import Thing
 from simrobot.profile import Profile
 
@@ -42,6 +41,11 @@ class Setting:
         """Where each channel is in an observation."""
         return {channel.id: index for index, channel in enumerate(self.profile.observations)}
 
+    @cached_property
+    def level(self) -> float:
+        """The z in m of the ground where the robot starts."""
+        return self.ground.height(0, 0) or 0.0
+
 
 class Instant:
     """Everything is in the world frame, in SI units."""
@@ -51,6 +55,7 @@ class Instant:
         self.observation = observation
         self.task = task
         self._values: list[float] = task.tolist()
+        self._poses: dict[str, Pose] = {}
 
     def read(self, name: str, kind: str) -> list[float]:
         return self._values[self.setting.readings.slice(name, kind)]
@@ -73,11 +78,12 @@ class Instant:
         return self.read(thing.name, "open")[0]
 
     def pose(self, thing: Thing) -> Pose:
-        position = np.array(self.position(thing.name))
-        if self.setting.readings.has(thing.name, "orientation"):
-            return Pose(position, rotation_of(self.read(thing.name, "orientation")))
-        at = thing.entry.at
-        return Pose(position, Rotation.from_euler("xyz", [at.roll, at.pitch, at.yaw]).as_matrix())
+        name = thing.name
+        if name not in self._poses:
+            turns = self.setting.readings.has(name, "orientation")
+            rotation = rotation_of(self.read(name, "orientation")) if turns else thing.fixed_rotation
+            self._poses[name] = Pose(np.array(self.position(name)), rotation)
+        return self._poses[name]
 
     def base_pose(self) -> Pose:
         """Of a robot that drives or walks."""
@@ -121,11 +127,4 @@ class Instant:
         grasp_point = self.position(arm.site)
         if math.dist(grasp_point, self.position(thing.name)) > thing.shape.radius + distance:
             return False
-        offsets = thing.shape.samples.points - self.pose(thing).undo(np.array(grasp_point))
-        return bool(np.vecdot(offsets, offsets).min() < distance**2)
-
-
-def rotation_of(quat: list[float]) -> Points:
-    matrix = np.empty(9)
-    mujoco.mju_quat2Mat(matrix, np.array(quat))
-    return matrix.reshape(3, 3)
+        return thing.shape.distance_to(self.pose(thing).undo(np.array(grasp_point))) < distance

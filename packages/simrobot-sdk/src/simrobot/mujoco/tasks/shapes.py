@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
+import mujoco
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -43,6 +44,19 @@ class Pose(NamedTuple):
 
 
 ORIGIN = Pose(np.zeros(3), np.eye(3))
+
+
+def rotation_of(quat: Sequence[float]) -> Points:
+    matrix = np.empty(9)
+    mujoco.mju_quat2Mat(matrix, np.array(quat))
+    return matrix.reshape(3, 3)
+
+
+def rotation_by(angles: Sequence[float]) -> Points:
+    """By a roll, a pitch and a yaw in rad, about the fixed axes X, Y and Z. SciPy takes several times as long."""
+    quat = np.empty(4)
+    mujoco.mju_euler2Quat(quat, np.array(angles, dtype=np.float64), "XYZ")
+    return rotation_of(quat.tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +185,17 @@ class Shape:
         for piece in self.pieces:
             buried |= (just_outside @ piece.planes[:, :3].T + piece.planes[:, 3] < 0).all(axis=1)
         return Samples(points[~buried], normals[chosen[~buried]], owners[chosen[~buried]])
+
+    def distance_to(self, point: Points) -> float:
+        """From a point in its frame to the nearest sample of its surface, in m."""
+        offsets = self._sample_rows - point[:, None]
+        offsets *= offsets
+        return math.sqrt(offsets.sum(axis=0).min())
+
+    @cached_property
+    def _sample_rows(self) -> Points:
+        """Of shape (3, samples), which NumPy goes through several times as fast as its transpose."""
+        return self.samples.points.T.copy()
 
     def tops(self, pose: Pose, xy: Points, margin: float = 0) -> Points:
         """The height of the shape's top over each point (x, y), or -inf beside it. `margin` in m widens the shape."""

@@ -37,6 +37,7 @@ SUCCESS_REWARD = 10.0
 """Until success, a step's reward is minus the distance in m that is still to go, so that waiting never pays."""
 _GOAL, _WORDING = "task/goal", "task/wording"  # mocap bodies, whose heights keep what the episode drew
 _COLOR = re.compile(r"\{([^{}]*)\}")
+_SAMPLES = 8  # starts that each goal is tried on when the file is opened
 _STARTS = 30  # that may all meet the goal before the file is refused
 
 
@@ -172,15 +173,19 @@ class FileTask(Task):
         raise self._place.at("goals", goal, "success").fault("it is met at the start; place the objects otherwise.")
 
     def _try_each_goal(self, model: mujoco.MjModel) -> None:
-        """Find now what would otherwise show only in some later episode."""
+        """Find now what would otherwise show only in some later episode. The goals share their sample starts."""
         data = mujoco.MjData(model)
         rng = np.random.default_rng(0)
         home = model.key(self._profile.keyframe).id if self._profile.keyframe else -1
-        tries = max(1, 8 // len(self._goals))
+
+        def draw(goal: int) -> Instant:
+            mujoco.mj_resetDataKeyframe(model, data, home)
+            return self._start(model, data, rng, goal)
+
+        samples = [draw(number % len(self._goals)) for number in range(_SAMPLES)]
         for number, conditions in enumerate(self._goals):
-            for _ in range(tries):
-                mujoco.mj_resetDataKeyframe(model, data, home)
-                now = self._start(model, data, rng, number)
+            starts = [now for now in samples if not all(condition.is_there(now) for condition in conditions)]
+            for now in starts or [draw(number)]:
                 for index, condition in enumerate(conditions):
                     check_reach(condition, now, self._place.at("goals", number, "success", index))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import mujoco
 import numpy as np
@@ -17,7 +17,7 @@ from simrobot.mujoco.scenes import textures
 from simrobot.mujoco.scenes.parts import picture_of
 from simrobot.mujoco.tasks import catalog
 from simrobot.mujoco.tasks.file import Object, rgb
-from simrobot.mujoco.tasks.shapes import Mechanism, Piece, Pose, Shape
+from simrobot.mujoco.tasks.shapes import Mechanism, Piece, Pose, Shape, rotation_by
 from simrobot.mujoco.tasks.source import Place
 from simrobot.profile import Tint
 
@@ -60,6 +60,12 @@ class Thing:
     @cached_property
     def is_loose(self) -> bool:
         return not (self.entry.fixed or self.entry.marker or self.shape.mechanism)
+
+    @cached_property
+    def fixed_rotation(self) -> meshes.Points:
+        """Of a thing that is not loose, and none of whose angles is drawn."""
+        at = self.entry.at
+        return rotation_by(cast("list[float]", [at.roll, at.pitch, at.yaw]))
 
     @property
     def colors(self) -> list[str]:
@@ -216,11 +222,12 @@ def _read_mesh(entry: Object, place: Place) -> Shape:
         raise place.fault(f"it would be {across:.0f} m across. If the file is in millimetres, add `scale: 0.001`.")
     _check_size(across, place)
     try:
-        pieces = [Piece(whole.vertices[Piece(whole.vertices).hull.vertices])]
+        hull = Piece(whole.vertices).hull
     except QhullError:
         raise place.fault("the mesh is flat; give it a thickness.") from None
+    pieces = [Piece(whole.vertices[hull.vertices])]
     enclosed = abs(np.linalg.det(whole.vertices[whole.faces] - pieces[0].centre).sum()) / 6
-    if enclosed < 0.95 * pieces[0].hull.volume and not entry.marker:
+    if enclosed < 0.95 * hull.volume and not entry.marker:
         pieces = [Piece(points) for points in meshes.decompose(whole, path.name, **_SPLITTING)]
     share = _DRAWN_TRIANGLES / len(whole.faces)
     return Shape(pieces, [meshes.simplify(surface, int(share * len(surface.faces)) + 12) for surface in surfaces])
