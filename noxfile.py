@@ -219,12 +219,14 @@ def go2_compat(session: nox.Session) -> None:
 @nox.session(default=False, venv_backend="uv")
 @nox.parametrize("topic", BENCHMARKS, ids=BENCHMARKS)
 def bench(session: nox.Session, topic: str) -> None:
-    """Speed and memory, each beside its floor. Run it on an idle machine."""
+    """Speed and memory, each beside its baseline. Run it on an idle machine. `-- --quick` only tries each one out."""
     system_packages(session)
+    env = assets_folder(session) if topic in ("commands", "importer", "lerobot") else {}
     if topic == "lerobot":
         install_lerobot(session, LEROBOT_VERSIONS[-1])
     elif topic == "go2_train":
         install_locked(session, "train")
+    elif topic == "go2_host" and not (shutil.which("ip") or Path("/usr/sbin/ip").exists()):
+        apt_install(session, ["iproute2"])
     python = "python" if topic in ("lerobot", "go2_train") else sys.executable
-    env = assets_folder(session) if topic == "importer" else {}
     session.run(python, f"benchmarks/bench_{topic}.py", *session.posargs, env=env, external=True)

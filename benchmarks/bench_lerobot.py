@@ -112,6 +112,7 @@ if __name__ == "__main__":
     # The commands come before this process imports LeRobot, since a child's peak memory starts at its parent's.
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"HF_HOME": home, "HF_HUB_OFFLINE": "1"}
+        cost_of(sys.executable, "-c", "import lerobot_robot_mujoco.demos")  # A new install compiles on first use.
         demonstrations(Path(home))
         fitting(Path(home))
         recording(Path(home), "LeKiwi on `floor`", [], size(20))

@@ -1,6 +1,7 @@
 """The programs that ours are timed against. Each has an environment of its own, which `uv` makes on first use."""
 
 import io
+import os
 import subprocess
 import sys
 import tarfile
@@ -21,7 +22,8 @@ def release_python() -> list[str]:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
     sync = ["uv", "sync", "--quiet", "--frozen", "--no-dev", "--no-compile-bytecode", "--python", sys.executable]
-    subprocess.run([*sync, "--no-install-package", "simrobot-bridge"], cwd=folder, check=True)
+    environment = os.environ | {"UV_PROJECT_ENVIRONMENT": str(folder / ".venv")}  # nox sets it to its own
+    subprocess.run([*sync, "--no-install-package", "simrobot-bridge"], cwd=folder, env=environment, check=True)
     return [str(folder / ".venv" / "bin" / "python")]
 
 
