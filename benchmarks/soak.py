@@ -1,4 +1,4 @@
-"""`python benchmarks/soak.py [MINUTES]`: one lease, both cameras and an open page, for half an hour."""
+"""`python benchmarks/soak.py [MINUTES]`: one lease, both cameras and an open page, in a furnished room."""
 
 import math
 import statistics
@@ -12,14 +12,14 @@ from tqdm import trange
 
 import simrobot
 
-minutes = int(sys.argv[1]) if sys.argv[1:] else 30
-with simrobot.launch("lekiwi", task="pick-cube") as robot:
+minutes = float(sys.argv[1]) if sys.argv[1:] else 30
+with simrobot.launch("lekiwi", scene="room", task="tidy") as robot:
     (bridge,) = psutil.Process().children()
     with open_page(robot.page_url):
         robot.frames()
         memory = []
         with robot.control() as control:  # without resume, a lost lease raises
-            for _ in trange(60 * minutes, unit="s", mininterval=10):
+            for _ in trange(round(60 * minutes), unit="s", mininterval=10):
                 until = time.monotonic() + 1
                 while (now := time.monotonic()) < until:
                     control.act({"x.vel": 0.1, "theta.vel": -0.5, "arm_shoulder_pan.pos": 0.6 * math.sin(now / 3)})
@@ -28,6 +28,6 @@ with simrobot.launch("lekiwi", task="pick-cube") as robot:
                 memory.append((bridge.memory_info().rss, psutil.Process().memory_info().rss))
 for name, samples in zip(("bridge", "client"), zip(*memory, strict=True), strict=True):
     early, late = statistics.median(samples[20:50]), statistics.median(samples[-30:])
-    figure(f"{name}: memory after {minutes} minutes on one lease", late / 1e6, "MB")
+    figure(f"{name}: memory after {minutes:g} minutes on one lease", late / 1e6, "MB")
     figure(f"{name}: growth since the first minute", 100 * (late / early - 1), "%", at_most=5)
 finish()
