@@ -14,6 +14,8 @@ from simrobot.errors import IncompatibleModelError, SimRobotError
 from simrobot.profile import Profile
 from simrobot.protocol import Channel, Descriptor
 
+Memory = tuple[Controller, Vector, int, bool]
+
 
 class ClosedLoop:
     """The profile's command channels become the action channels. Outputs past a limit are clamped, as by a servo."""
@@ -85,6 +87,13 @@ class ClosedLoop:
         """Start the controller afresh from the robot's present state."""
         self._controller.reset(self._robot.read_observation())
         self._due_in = 0
+
+    def get_memory(self) -> Memory:
+        """All that the loop holds besides the robot. Pickle it or deep-copy it, and give that to `set_memory`."""
+        return self._controller, self._command, self._due_in, self._has_set_gains
+
+    def set_memory(self, memory: Memory) -> None:
+        self._controller, self._command, self._due_in, self._has_set_gains = memory
 
     def _status(self) -> Mapping[str, float]:
         return getattr(self._controller, "status", {})

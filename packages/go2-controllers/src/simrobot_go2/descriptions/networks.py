@@ -42,7 +42,11 @@ class Described:
     def open(self) -> Network:
         if _is_torch(self.weights):
             return TorchScriptNetwork(self)
-        return OnnxNetwork(_pack(self.description, onnx.load_model_from_string(self.weights)))
+        try:
+            file = _pack(self.description, onnx.load_model_from_string(self.weights))
+        except TypeError:  # Protobuf gives bytes for a name that is not UTF-8.
+            raise ValueError("its network is damaged; export it again") from None
+        return OnnxNetwork(file)
 
 
 def _is_torch(weights: bytes) -> bool:
@@ -129,7 +133,8 @@ class TorchScriptNetwork:
         self._wiring = Wiring(described.description)
         self.header = self._wiring.header
         self._module: Any = None
-        self._load()
+        self._used = False
+        self._load(described.weights)
         try:
             outputs = self._call(np.zeros(self._wiring.input_size))
         except (RuntimeError, torch.jit.Error) as error:
@@ -141,7 +146,7 @@ class TorchScriptNetwork:
 
     def reset(self) -> None:
         if self._used:
-            self._load()
+            self._load(self._described.weights)
         self._state = np.zeros(self.header.state_size)
 
     def run(self, observation: Floats, command: Floats) -> Floats:
@@ -151,10 +156,22 @@ class TorchScriptNetwork:
     def to_onnx(self) -> bytes:
         raise UnsupportedError("A TorchScript network runs only natively; export it to ONNX, and describe that file.")
 
-    def _load(self) -> None:
+    def __reduce__(self) -> tuple[object, ...]:
+        # A module cannot be pickled. Its own format holds its memory too.
+        module = io.BytesIO()
+        with warnings.catch_warnings(action="ignore"):
+            self._torch.jit.save(self._module, module)
+        return TorchScriptNetwork, (self._described,), (module.getvalue(), self._state)
+
+    def __setstate__(self, state: tuple[bytes, Array]) -> None:
+        module, self._state = state
+        self._load(module)
+        self._used = True
+
+    def _load(self, module: bytes) -> None:
         try:
             with warnings.catch_warnings(action="ignore"):  # Newer versions call TorchScript deprecated.
-                self._module = self._torch.jit.load(io.BytesIO(self._described.weights), map_location="cpu").eval()
+                self._module = self._torch.jit.load(io.BytesIO(module), map_location="cpu").eval()
         except RuntimeError:
             raise ValueError("its network is not TorchScript; export a training checkpoint with torch.jit") from None
         self._used = False

@@ -21,8 +21,6 @@ from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.mujoco.copying import copy_model
 from simrobot.mujoco.randomization import Randomization
 from simrobot.mujoco.rendering.cameras import CameraRig, View
-from simrobot.mujoco.rendering.effects import Effects
-from simrobot.mujoco.variety.randomizer import Randomizer
 from simrobot.protocol import CONTROL_RATE, MAX_IMAGE_SIDE, Camera
 from simrobot.protocol.frames import Image
 from simrobot.robots import RobotOptions, open_robot
@@ -57,10 +55,7 @@ class EnvOptions:
 
 
 class Episodes:
-    """One robot with one task, as an environment sees it. A pickled or deep copy carries on from the same state.
-
-    Only a controller's memory is not copied: the copy's controller starts afresh from that state.
-    """
+    """One robot with one task, as an environment sees it. A pickled or deep copy carries on from the same state."""
 
     def __init__(self, robot: str | Path, task: str | Path, options: EnvOptions) -> None:
         self._arguments = (robot, task, options)
@@ -129,16 +124,17 @@ class Episodes:
         self._rig.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A spec, OpenGL and a controller's solver cannot be pickled, so the copy is opened anew and then overwritten.
+        # A spec and OpenGL cannot be pickled, so the copy is opened anew and then overwritten.
         physics = self.physics
-        return Episodes, self._arguments, (physics.model, physics.data, physics.randomizer, physics.effects)
+        loop = self.adapter.get_memory() if isinstance(self.adapter, ClosedLoop) else None
+        return Episodes, self._arguments, (physics.model, physics.data, physics.randomizer, physics.effects, loop)
 
-    def __setstate__(self, state: tuple[mujoco.MjModel, mujoco.MjData, Randomizer | None, Effects | None]) -> None:
-        model, data, self.physics.randomizer, self.physics.effects = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        model, data, self.physics.randomizer, self.physics.effects, loop = state
         copy_model(model, self.physics.model)
         mujoco.mj_copyData(self.physics.data, self.physics.model, data)
         if isinstance(self.adapter, ClosedLoop):
-            self.adapter.restart()
+            self.adapter.set_memory(loop)
 
 
 def next_seed(rng: np.random.Generator) -> int:

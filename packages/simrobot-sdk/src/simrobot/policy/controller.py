@@ -81,7 +81,10 @@ class OnnxNetwork:
         options.intra_op_num_threads = 1  # A policy is too small to gain from threads, and idle ones spin.
         options.log_severity_level = 4  # Its errors are raised as well as logged.
         try:
-            self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+            # With a fallback, it would print a failure to the standard output and try the same again.
+            self._session = onnxruntime.InferenceSession(
+                file, options, providers=["CPUExecutionProvider"], enable_fallback=False
+            )
         except Exception as error:  # onnxruntime's errors have no base class of their own.
             raise ValueError(f"it is not an ONNX model that can run ({str(error)[:300]})") from None
         self._file = file
@@ -107,6 +110,10 @@ class OnnxNetwork:
 
     def to_onnx(self) -> bytes:
         return self._file
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A session cannot be pickled, so the copy opens the file again.
+        return OnnxNetwork, (self._file,), {"_state": self._state}
 
 
 def read_network_file(path: Path) -> bytes:

@@ -78,15 +78,7 @@ class Dynamics:
         self._feet = [model.site(f"{leg}_foot").id for leg in layout.LEGS]
         self._calves = model.site_bodyid[self._feet].tolist()
         self._armature = model.dof_armature[_JOINTS]
-
-        # These are views, which MuJoCo keeps up to date.
-        self.qpos: Vector = data.qpos
-        self.qvel: Vector = data.qvel
-        self.centre_w: Vector = base.subtree_com
-        self.feet_w: Vector = data.site_xpos[self._feet[0] : self._feet[-1] + 1]
-        self.rotation: Vector = base.xmat.reshape(3, 3)
-        self._centre_velocity_w: Vector = base.subtree_linvel
-        self._joint_accelerations = data.qacc[_JOINTS]
+        self._take_views()
         data.qacc[:] = 0
 
         self.legs = [Leg(model, leg) for leg in layout.LEGS]
@@ -101,6 +93,22 @@ class Dynamics:
         self._generalised_force = np.empty(model.nv)
         self._to_sole = np.array([0, 0, -plant.FOOT_RADIUS])
         self._no_torque = np.zeros(3)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._take_views()  # Copying has made them arrays of their own.
+
+    def _take_views(self) -> None:
+        """MuJoCo keeps these up to date."""
+        data = self._data
+        base = data.body("base")
+        self.qpos: Vector = data.qpos
+        self.qvel: Vector = data.qvel
+        self.centre_w: Vector = base.subtree_com
+        self.feet_w: Vector = data.site_xpos[self._feet[0] : self._feet[-1] + 1]
+        self.rotation: Vector = base.xmat.reshape(3, 3)
+        self._centre_velocity_w: Vector = base.subtree_linvel
+        self._joint_accelerations = data.qacc[_JOINTS]
 
     def update(self) -> None:
         mujoco.mj_kinematics(self._model, self._data)

@@ -62,12 +62,7 @@ class Estimator:
     def __init__(self, dynamics: Dynamics, tuning: Tuning, observation: Vector) -> None:
         self._dynamics = dynamics
         self._tuning = tuning
-        self._position_w = dynamics.qpos[:3]
-        self._attitude = dynamics.qpos[3:7]
-        self._angles = dynamics.qpos[7:]
-        self._velocity_w = dynamics.qvel[:3]
-        self._spin_b = dynamics.qvel[3:6]
-        self._speeds = dynamics.qvel[6:]
+        self._take_views()
         self._attitude_error = np.empty(3)
         self._gravity_w = np.array([0, 0, -dynamics.gravity])
         self._bias_b = np.zeros(3)  # of the accelerometer, which samples a force that ripples with each period
@@ -79,6 +74,19 @@ class Estimator:
         self._attitude[:] = observation[layout.QUATERNION]
         self._read_joints(observation)
         self.ground = Ground(dynamics.feet_w.tolist(), tuning)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._take_views()  # Copying has made them arrays of their own.
+
+    def _take_views(self) -> None:
+        qpos, qvel = self._dynamics.qpos, self._dynamics.qvel
+        self._position_w = qpos[:3]
+        self._attitude = qpos[3:7]
+        self._angles = qpos[7:]
+        self._velocity_w = qvel[:3]
+        self._spin_b = qvel[3:6]
+        self._speeds = qvel[6:]
 
     def update(self, seconds: float, observation: Vector) -> None:
         """Take in the observation that comes this long after the last."""
