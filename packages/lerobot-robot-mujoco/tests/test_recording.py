@@ -1,7 +1,9 @@
 """`lerobot-record` and `lerobot-replay`: no finished episode is lost, and each keeps its seed and its rate."""
 
 import json
-from contextlib import closing
+import os
+import signal
+from contextlib import closing, suppress
 
 import pytest
 from lerobot.scripts import lerobot_record
@@ -44,6 +46,35 @@ def test_a_persons_stop_ends_the_recording_and_keeps_the_finished_episode(
     dataset, (episode,) = load(root)
     assert dataset[int(episode["index"][-1])]["observation.images.front"].std() > 0.02
     assert provenance(root)["seeds"] == [3]
+
+
+@pytest.mark.parametrize("phase", ["Reset the environment", "Recording episode 1"])
+def test_ctrl_c_keeps_the_finished_episode(commands, run_here, when_lerobot_says, load, tmp_path, phase):
+    when_lerobot_says(phase, lambda: signal.raise_signal(signal.SIGINT))
+    with suppress(KeyboardInterrupt):
+        run_here(*commands.record(tmp_path / "data", *EXPERT, "--robot.seed=3", episodes=3, seconds=0.3))
+    assert len(load(tmp_path / "data")[1]) == 1
+    assert provenance(tmp_path / "data")["seeds"] == [3]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_ctrl_c_while_videos_are_encoded_keeps_their_episode(commands, run_here, monkeypatch, load, tmp_path):
+    from lerobot.datasets import dataset_writer
+
+    encode = dataset_writer.encode_video_frames
+
+    def encode_after_ctrl_c(folder, *args, **options):
+        if "front" in str(folder):  # A terminal signals the command and its encoders alike.
+            for process in {command, os.getpid()}:
+                os.kill(process, signal.SIGINT)
+        encode(folder, *args, **options)
+
+    command = os.getpid()
+    monkeypatch.setattr(dataset_writer, "encode_video_frames", encode_after_ctrl_c)
+    flags = ("--robot.type=mujoco", f"--robot.cameras={commands.cameras}", "--teleop.type=mujoco_expert")
+    run_here(*commands.record(tmp_path / "data", *flags, episodes=3, seconds=0.3, reset=0))
+    dataset, (episode,) = load(tmp_path / "data")
+    assert dataset[int(episode["index"][-1])]["observation.images.front"].std() > 0.02
 
 
 def test_a_dead_bridge_loses_no_finished_episode(commands, run_here, when_lerobot_says, load, tmp_path):

@@ -70,6 +70,20 @@ def find_record_loop(config: MujocoRobotConfig) -> RecordLoop | None:
     return None
 
 
+def end_recording(config: MujocoRobotConfig) -> bool:
+    """Do what Esc does to the `lerobot-record` of this robot. Gives whether there is one."""
+    for frame in _lerobots_frames():
+        if frame.f_code.co_name == "record" and frame.f_locals["cfg"].robot is config:
+            frame.f_locals["events"].update(stop_recording=True, exit_early=True)
+            return True
+    return False
+
+
+def is_saving() -> bool:
+    """Whether LeRobot is writing an episode, or finishing a dataset's files."""
+    return any(frame.f_code.co_name in ("save_episode", "finalize") for frame in _lerobots_frames())
+
+
 def _lerobots_frames() -> Iterator[FrameType]:
     """Only LeRobot's, since reading a frame's variables keeps their values alive."""
     frame = inspect.currentframe()

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import os
 import secrets
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
-from lerobot_robot_mujoco.command import Command, find_record_loop
+from lerobot_robot_mujoco.command import Command, end_recording, find_record_loop, is_saving
 from lerobot_robot_mujoco.config import MujocoRobotConfig
 from lerobot_robot_mujoco.defaults import say
 from lerobot_robot_mujoco.recorder import Recorder
@@ -36,6 +40,7 @@ class Episodes:
         self.current = EpisodeInfo()
         self._has_acted = False
         self._recorder: Recorder | None = None
+        self._pid = os.getpid()
 
     @property
     def is_fresh(self) -> bool:
@@ -65,6 +70,7 @@ class Episodes:
         assert loop.dataset is not None
         if not self._recorder or self._recorder.dataset is not loop.dataset:
             self._recorder = Recorder(loop.dataset, provenance)
+            self._catch_ctrl_c()
         self._recorder.begin(self.current, sentence)
 
     def after_observation(self, observation: Observation) -> None:
@@ -93,6 +99,7 @@ class Episodes:
         self.current = EpisodeInfo()
         recorder, self._recorder = self._recorder, None
         if recorder:
+            self._release_ctrl_c()
             recorder.finish()
 
     @contextmanager
@@ -112,6 +119,31 @@ class Episodes:
                 saved = self._recorder.dataset
                 error.add_note(f"Episodes saved in {saved.root}: {saved.num_episodes}. --resume=true adds more.")
             raise
+
+    def _catch_ctrl_c(self) -> None:
+        """LeRobot would drop an episode that is finished, but still in its reset phase or being saved."""
+        is_free = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if is_free and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, self._on_ctrl_c)
+
+    def _release_ctrl_c(self) -> None:
+        if signal.getsignal(signal.SIGINT) == self._on_ctrl_c:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def _on_ctrl_c(self, number: int, frame: FrameType | None) -> None:
+        if os.getpid() != self._pid:
+            return  # It also reaches the processes that LeRobot forks to encode the episode's videos.
+        self._release_ctrl_c()
+        if not (self._holds_finished_episode() and end_recording(self._config)):
+            raise KeyboardInterrupt
+        say("saving the finished episode, and then ending. A second Ctrl-C may lose it.")
+
+    def _holds_finished_episode(self) -> bool:
+        if is_saving():
+            return True
+        loop = find_record_loop(self._config)
+        is_over = loop is None or loop.dataset is None or bool(self.current.success)
+        return is_over and self._recorder is not None and self._recorder.dataset.has_pending_frames()
 
     def _write(self) -> None:
         if self._recorder:
