@@ -141,6 +141,24 @@ def test_eval_takes_the_policys_cameras_refuses_other_sizes_and_warns_of_another
     assert "WARNING: the task is pick-cube, but that of the policy's training data is reach" in capsys.readouterr().err
 
 
+def test_a_policy_without_its_dataset_is_not_scored_on_a_guess(released, monkeypatch):
+    checkpoint = released / "runs/pretrained_model"
+    checkpoint.mkdir(parents=True)
+    (checkpoint / "config.json").write_text('{"input_features": {"observation.state": {"shape": [9]}}}')
+    (checkpoint / "train_config.json").write_text('{"dataset": {"repo_id": "local/test", "root": "data/mine"}}')
+    monkeypatch.setattr(sys, "argv", ["lerobot-eval", f"--policy.path={checkpoint}"])
+    with pytest.raises(simrobot.IncompatibleModelError, match=r"give --env.task=NAME and --env.use_degrees=true"):
+        MujocoEnvConfig()
+    with pytest.raises(simrobot.IncompatibleModelError, match=r"give --env.use_degrees=true"):
+        MujocoEnvConfig(task="reach")
+    assert not MujocoEnvConfig(task="reach", use_degrees=False).gym_kwargs["calibration"]["use_degrees"]
+    # It is found from the checkpoint's place, whatever the working folder is.
+    (released / "data").mkdir()
+    (released / "demos").rename(released / "data/mine")
+    with pytest.raises(simrobot.IncompatibleModelError, match=r"Release 0\.1 recorded .*data/mine"):
+        MujocoEnvConfig()
+
+
 def test_robustness_scores_each_change_on_the_same_seeds_and_films_the_failures(policy, tmp_path, monkeypatch, capsys):
     step = MujocoEnv.step
 

@@ -45,6 +45,7 @@ class Source:
         episodes: Those that matter, of which the first gives the defaults.
         camera_sizes: Each camera's (width, height) by its key, or None if they are not known.
         is_policy: Whether a policy is to see the pictures, whose sizes must then be the same.
+        lacks_dataset: Whether it is a policy whose dataset is not on this machine.
     """
 
     name: str = ""
@@ -52,6 +53,7 @@ class Source:
     episodes: list[EpisodeInfo] = field(default_factory=list)
     camera_sizes: dict[str, tuple[int, int]] | None = None
     is_policy: bool = False
+    lacks_dataset: bool = False
 
     @classmethod
     def of_dataset(cls, dataset: Dataset, episodes: list[EpisodeInfo], *, is_policy: bool = False) -> Source:
@@ -64,15 +66,13 @@ class Source:
         shapes = {key: feature["shape"] for key, feature in inputs.items() if key.startswith(IMAGES)}
         sizes = {key.removeprefix(IMAGES): (width, height) for key, (_, height, width) in shapes.items()}
         training = _policy_file(path, "train_config.json")
-        trained_on = training.get("dataset") or {}
-        dataset = local_dataset(trained_on.get("repo_id"), trained_on.get("root"))
+        dataset = _training_dataset(path, training.get("dataset") or {})
         episodes = dataset.episode_infos if dataset else []
         env = training.get("env") or {}
         if not dataset and env.get("type") == "mujoco":
             episodes = [EpisodeInfo(task=env.get("task_file") or env.get("task"), scene=env.get("scene"))]
-        if not dataset:
-            say("the policy's dataset is not on this machine, so check that the task and the units are the same.")
-        return cls("the policy's training data", dataset, episodes, sizes if inputs else None, is_policy=True)
+        name = "the policy's training data"
+        return cls(name, dataset, episodes, sizes if inputs else None, True, lacks_dataset=bool(inputs) and not dataset)
 
     def options(self, flags: SimulationFlags, prefix: str) -> RobotOptions:
         """The robot, task, scene and randomisation. `prefix` is how the flags start, such as `--robot.`."""
@@ -97,6 +97,8 @@ class Source:
         """The features of the robot that was opened as `profile`. Refuses what would silently give wrong results."""
         if self.dataset and self.dataset.has_old_gripper:
             check_old_gripper(self.dataset.root, profile)
+        if self.lacks_dataset and descriptor.profile_id in ROBOT_TYPES:
+            self._require_flags(flags, prefix)
         self._compare_tasks(descriptor.task or "none", prefix)
         known = find_units(self.dataset) if self.dataset else None
         calibration = flags.unit_choice(descriptor.profile_id).settle(descriptor, known)
@@ -115,6 +117,19 @@ class Source:
         if not is_safe_to_open(profile):
             raise IncompatibleModelError(f"The robot of {self.name} is the file {profile}; give it as {prefix}profile.")
         return profile
+
+    def _require_flags(self, flags: SimulationFlags, prefix: str) -> None:
+        """A checkpoint holds neither its task nor its units, and a wrong guess would only lower its score."""
+        knows_task = flags.task or getattr(flags, "url", None) or any(episode.task for episode in self.episodes)
+        missing = [] if knows_task else [f"{prefix}task=NAME"]
+        if flags.use_degrees is None:
+            flag = "--use-degrees" if prefix == "--" else f"{prefix}use_degrees"
+            missing.append(f"{flag}=true (or false, if its joints went from -100 to 100)")
+        if missing:
+            raise IncompatibleModelError(
+                "The policy's dataset is not on this machine, and only that says what the policy was trained on. "
+                f"Put it where the policy's train_config.json says, or give {' and '.join(missing)}."
+            )
 
     def _compare_tasks(self, task: str, prefix: str) -> None:
         tasks = list(dict.fromkeys(episode.task for episode in self.episodes if episode.task))
@@ -146,6 +161,13 @@ def local_dataset(repo_id: str | None, root: str | Path | None) -> Dataset | Non
     """The dataset that LeRobot's flags name, if it is on this machine."""
     folder = Path(root) if root else HF_LEROBOT_HOME / str(repo_id)
     return Dataset(folder) if (folder / "meta/info.json").is_file() else None
+
+
+def _training_dataset(policy: str, flags: dict[str, Any]) -> Dataset | None:
+    """A relative root counts from where the training ran, which is usually a folder above the checkpoint."""
+    root = flags.get("root")
+    roots = [root, *(folder / root for folder in Path(policy).resolve().parents)] if root else [None]
+    return next(filter(None, (local_dataset(flags.get("repo_id"), root) for root in roots)), None)
 
 
 def _default_task(profile: str) -> str:
