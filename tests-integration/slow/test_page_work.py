@@ -91,3 +91,17 @@ def test_programs_survive_a_key_and_a_wrong_file_and_keep_their_output_apart(ope
         tab.press("Run Python")
         expect(log.locator("pre")).to_have_text(["second", "Line 2: Define it as act(observation, command)."])
         expect(editor.locator(".error")).to_contain_text("def act")
+
+
+def test_the_next_bridge_has_the_address_under_which_the_browser_keeps_the_editors_text(open_tab):
+    with simrobot.launch("go2", backend="browser") as first:
+        tab = open_tab(first.page_url, picture=False)
+        show_editor(tab).fill("kept = 1")
+        with simrobot.launch("go2", backend="browser") as beside:
+            assert beside.url != first.url
+    tab.page.on("dialog", lambda dialog: dialog.accept())
+    tab.page.evaluate("sessionStorage.clear()")  # as closing the tab does
+    tab.page.goto("about:blank")
+    with simrobot.launch("go2", backend="browser") as second:
+        tab.page.goto(second.page_url)
+        expect(show_editor(tab)).to_contain_text("kept = 1")

@@ -45,7 +45,7 @@ def run(
         _follow_parent(parent)
     try:
         token = discovery.checked_token(os.environ.get("SIMROBOT_TOKEN") or secrets.token_urlsafe(24))
-        with server.bind(port) as listener:
+        with server.bind_as_before() if backend == "browser" and not port else server.bind(port) as listener:
             asyncio.run(_serve(Bridge(robot, token, backend, lockstep, seed), listener, bool(parent), open_page))
     except (SimRobotError, OSError) as error:
         if not parent:

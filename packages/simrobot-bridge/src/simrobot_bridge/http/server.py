@@ -7,12 +7,13 @@ import logging
 import socket
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
 from simrobot.errors import DisconnectedError, InvalidMessageError, ProtocolError, SimRobotError, describe_error
 from simrobot.protocol import API, ErrorBody, ErrorDetail
+from simrobot.protocol.discovery import state_folder
 from simrobot_bridge.bridge import Bridge
 from simrobot_bridge.http import guard, routes
 
@@ -28,6 +29,23 @@ def bind(port: int) -> socket.socket:
         raise SimRobotError(
             f"Cannot listen on port {port}: {error.strerror}. Leave out --port to get a free one."
         ) from None
+
+
+def bind_as_before() -> socket.socket:
+    """The port that the first such call got, or any other while that is taken.
+
+    A browser keeps the editor's text under the page's address, so it would find none at a new port.
+    """
+    from simrobot.files import write_new
+
+    file = state_folder() / "browser-port"
+    with suppress(OSError, ValueError, OverflowError, SimRobotError):
+        return bind(int(file.read_bytes()))
+    listener = bind(0)
+    with suppress(OSError, SimRobotError):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_new(file, str(listener.getsockname()[1]).encode())
+    return listener
 
 
 @asynccontextmanager

@@ -46,10 +46,14 @@ def checked_token(token: str) -> str:
     return token
 
 
-def _root() -> Path:
+def state_folder() -> Path:
     from platformdirs import user_state_path
 
-    return Path(os.environ.get("SIMROBOT_STATE_DIR") or user_state_path("simrobot")) / "bridges"
+    return Path(os.environ.get("SIMROBOT_STATE_DIR") or user_state_path("simrobot"))
+
+
+def _root() -> Path:
+    return state_folder() / "bridges"
 
 
 def write_private(path: Path, text: str) -> None:
