@@ -157,3 +157,15 @@ def test_compiling_is_ended_at_its_limits(tmp_path, monkeypatch, limit, words):
     with pytest.raises(simrobot.IncompatibleModelError, match=f"kit {words}"):
         asyncio.run(job.compile_upload(tmp_path, request))
     assert psutil.Process().children() == before
+
+
+def test_a_profile_that_extends_a_robot_is_uploaded_and_keeps_its_parameters_in_another_task(bridge):
+    robot, api, scratch = bridge
+    text = '{"formatVersion": 1, "extends": "so101", "parameters": {"home": {"shoulder_pan": 0.5}}}'
+    answer = api.post("/upload", content=zipped("my-arm.json", text), headers=ZIP).json()
+    assert (answer["profileId"], answer["model"], answer["capabilities"]["pose"]) == ("so101", "my-arm.json", False)
+    assert not list(scratch.iterdir())
+    assert api.post("/model", json={"robot": "so101", "task": "reach"}).json()["task"] == "reach"
+    assert robot.observe().values["shoulder_pan.pos"] == pytest.approx(0.5, abs=0.01)
+    refusal = api.post("/upload", content=zipped("my-arm.json", text.replace("0.5", "9")), headers=ZIP).json()
+    assert "my-arm.json has wrong parameters" in refusal["error"]["message"]

@@ -7,7 +7,7 @@ import gc
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from simrobot.errors import PluginError, ProtocolError, SimRobotError, describe_error
 from simrobot.protocol import Input
@@ -16,6 +16,9 @@ from simrobot.robots import RobotOptions, World, open_robot
 from simrobot_bridge.browser.runtime import BrowserRuntime
 from simrobot_bridge.runtime.base import Runtime
 from simrobot_bridge.runtime.native import NativeRuntime
+
+if TYPE_CHECKING:
+    from simrobot.profile import Variant
 
 INPUT_LIFE = 0.5  # s; a page repeats what is held down, so a frozen one lets go of its keys
 READER_LIFE = 30.0  # s; LeRobot reads no keys while it encodes an episode
@@ -61,16 +64,21 @@ class Bridge:
         with suppress(ProtocolError):  # a browser back end may have no tab
             await self.runtime.call(Suspend())
 
-    async def load(self, options: RobotOptions, opener: Callable[[], Awaitable[World]] | None = None) -> None:
+    async def load(
+        self,
+        options: RobotOptions,
+        opener: Callable[[], Awaitable[World]] | None = None,
+        variant: Variant | None = None,
+    ) -> None:
         """Serve another model, as a new session. If it fails to load, the old one stays, stopped and with no grant.
 
-        An `opener` makes the robot, which then is not opened from `options`.
+        An `opener` makes the robot, which then is not opened from `options` and `variant`.
         """
         before = self.runtime.status()
         await self.suspend()
         halted = self.runtime.status()
         robot = await opener() if opener else None
-        runtime = await asyncio.to_thread(self._build, options, robot)
+        runtime = await asyncio.to_thread(self._build, options, robot, variant)
         if self.backend == "native" and before:
             # A Stop during the load changes the status, and must not be undone.
             stands = before.grant == "lasting" and self.runtime.status() == halted
@@ -85,9 +93,9 @@ class Bridge:
         del old
         gc.collect()  # MuJoCo's memory is invisible to the collector, which would let old models pile up
 
-    def _build(self, options: RobotOptions, robot: World | None = None) -> Runtime:
+    def _build(self, options: RobotOptions, robot: World | None = None, variant: Variant | None = None) -> Runtime:
         try:
-            robot = robot or open_robot(options)
+            robot = robot or open_robot(options, variant=variant)
             if self.backend == "browser":
                 return BrowserRuntime(robot, lockstep=self._lockstep, seed=self._seed, policy=options.policy)
             return NativeRuntime(robot, lockstep=self._lockstep, seed=self._seed)

@@ -203,16 +203,23 @@ class Variant(Message):
         """
         try:
             with path.open("rb") as file:
-                text = file.read(MAX_PROFILE_BYTES)
-            document = json.loads(text)
-        except (OSError, ValueError, RecursionError):
+                return cls.from_json(file.read(MAX_PROFILE_BYTES), str(path))
+        except OSError:
             return None  # The importer explains what is wrong with it.
+
+    @classmethod
+    def from_json(cls, text: bytes, source: str) -> Variant | None:
+        """Like `read`, for a file's content. `source` names the file in errors."""
+        try:
+            document = json.loads(text)
+        except (ValueError, RecursionError):
+            return None
         if not (isinstance(document, dict) and "extends" in document):
             return None
         try:
             return parse(cls, text)
         except InvalidMessageError as error:
-            raise IncompatibleModelError(f"{path} is not a valid profile. {error}") from None
+            raise IncompatibleModelError(f"{source} is not a valid profile. {error}") from None
 
     def apply(self, profile: Profile) -> Profile:
         """The robot's profile with these parameters laid over its own."""

@@ -85,6 +85,8 @@ class World:
     """The one in the physics loop."""
     owner: Callable[[Broker], Awaitable[None]] | None = None
     """Runs on the event loop of a bridge that starts with this robot, for control at rates that HTTP makes costly."""
+    variant: Variant | None = None
+    """The profile file by which it differs from the registered robot."""
 
 
 @dataclass(frozen=True)
@@ -147,19 +149,20 @@ def compose(
     return World(adapter, physics, controller=controller)
 
 
-def open_robot(options: RobotOptions, *, task: Task | None = None) -> World:
+def open_robot(options: RobotOptions, *, task: Task | None = None, variant: Variant | None = None) -> World:
     """Look up or read each part that the options name, and compose them.
 
     Args:
         options: The names and paths.
         task: One that was made in Python, in place of a named one.
+        variant: The content of the profile file that `options` names, if it extends a robot and is not on the disk.
 
     Raises:
         PluginError: A name is unknown.
         IncompatibleModelError: A file is not valid, or the parts do not fit together.
         UnsupportedError: The robot does not take one of the options.
     """
-    variant = _read_variant(options)
+    variant = variant or _read_variant(options)
     name = variant.extends if variant else options.name
     entry = None if options.is_file and not variant else registry().robot(name)
     if isinstance(entry, AdapterEntry):
@@ -178,7 +181,7 @@ def open_robot(options: RobotOptions, *, task: Task | None = None) -> World:
     names = Names(_short(scene_name), _short(options.task), controller_name)
     randomize = Randomization.parse(options.randomize)
     world = compose(profile, spec, scene=scene, task=task, controller=controller, randomize=randomize, names=names)
-    return replace(world, posable=entry is None)
+    return replace(world, posable=entry is None, variant=variant)
 
 
 def open_physics(options: RobotOptions) -> MujocoAdapter:

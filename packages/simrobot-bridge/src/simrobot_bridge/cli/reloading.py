@@ -54,7 +54,7 @@ def _versions(files: Sequence[Path]) -> list[tuple[int, int] | None]:
 async def _reload(bridge: Bridge) -> None:
     options = bridge.options
     try:
-        world = await asyncio.to_thread(open_robot, options)
+        world = await asyncio.to_thread(open_robot, options, variant=bridge.runtime.robot.variant)
         if bridge.options is options:
             await bridge.load(options, lambda: asyncio.sleep(0, world))
             print("Loaded the saved file.", flush=True)

@@ -24,7 +24,7 @@ from simrobot.hooks import AdapterEntry, ControllerEntry, ProfileEntry, SceneEnt
 from simrobot.importer.limits import MAX_ZIP_BYTES
 from simrobot.plugins import registry
 from simrobot.protocol.view import Catalog, CatalogRobot, CatalogScene, Choice, Uploaded
-from simrobot.robots import RobotOptions, World
+from simrobot.robots import RobotOptions, World, open_robot
 from simrobot_bridge.http.guard import TooLargeError, read_message
 from simrobot_bridge.runtime.base import Answer
 from simrobot_bridge.uploads import job
@@ -59,7 +59,9 @@ async def choose_model(bridge: Bridge, request: web.BaseRequest) -> Answer:
     choice, old = await read_message(Choice, request), bridge.options
     if RobotOptions(choice.robot).is_file:
         raise InvalidMessageError("Choose a registered robot; a model file comes by POST /upload.")
-    same = choice.robot == old.name
+    # A robot that a profile file extends keeps that file's parameters in another scene or task.
+    variant = bridge.runtime.robot.variant
+    same = choice.robot == (variant.extends if variant else old.name)
     policy = old.policy if same and choice.controller == old.controller else None
     async with _loading():
         registry().robot(choice.robot)
@@ -69,7 +71,7 @@ async def choose_model(bridge: Bridge, request: web.BaseRequest) -> Answer:
             await bridge.suspend()  # as after any other load that fails
             raise
         options = RobotOptions(choice.robot, task, choice.controller, policy, cad=same and old.cad)
-        await bridge.load(replace(options, scene=scene, randomize=old.randomize))
+        await bridge.load(replace(options, scene=scene, randomize=old.randomize), variant=variant if same else None)
     return bridge.runtime.describe()
 
 
@@ -112,6 +114,8 @@ async def upload(bridge: Bridge, request: web.BaseRequest) -> Answer:
         with tempfile.TemporaryDirectory(prefix="simrobot-") as name:
             await asyncio.to_thread(Path(name, job.ZIP).write_bytes, data)
             result = await job.compile_upload(Path(name), asked)
+            if result.variant:
+                return await asyncio.to_thread(open_robot, RobotOptions(result.model), variant=result.variant)
             world: World = await asyncio.to_thread(_OPEN_COMPILED, Path(name), result)
         return world
 

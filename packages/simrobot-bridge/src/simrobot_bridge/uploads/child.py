@@ -14,7 +14,7 @@ import psutil
 from simrobot.errors import SimRobotError
 from simrobot.importer import ImportOptions, read_zip
 from simrobot.protocol.wire import parse
-from simrobot.robots import compose
+from simrobot.robots import RobotOptions, compose, open_robot
 from simrobot_bridge.uploads import job
 
 
@@ -28,11 +28,38 @@ def main(folder: Path) -> None:
 
 
 def _compile(folder: Path) -> None:
+    request = parse(job.Request, (folder / job.REQUEST).read_bytes())
+    result = _try_variant(folder, request) or _compile_model(folder, request)
+    (folder / job.RESULT).write_text(result.model_dump_json(), "utf-8")
+
+
+def _try_variant(folder: Path, request: job.Request) -> job.Result | None:
+    """If the upload is a profile that extends a registered robot, see that the robot can be built."""
+    from simrobot.importer.choice import find_variants
+    from simrobot.importer.files import Archive
+
+    with Archive(folder / job.ZIP, request.name) as archive:
+        variants = find_variants(archive)
+    model = request.model or next(iter(variants), "")
+    if model not in variants:
+        return None
+    physics = open_robot(RobotOptions(model), variant=variants[model]).physics
+    assert physics
+    return job.Result(
+        profile=physics.profile,
+        fingerprint=physics.describe().model_fingerprint,
+        model=model,
+        models=list(variants),
+        warnings=[],
+        variant=variants[model],
+    )
+
+
+def _compile_model(folder: Path, request: job.Request) -> job.Result:
     import mujoco
     from PIL import EpsImagePlugin
 
     EpsImagePlugin.gs_binary = False  # Whichever library opens an image, no PostScript from an upload is run.
-    request = parse(job.Request, (folder / job.REQUEST).read_bytes())
     options = ImportOptions(request.floating, request.self_collision, request.decompose)
     imported = read_zip(folder / job.ZIP, options, name=request.name, model=request.model, guess=True)
     physics = compose(imported.profile, imported.spec).physics
@@ -42,14 +69,13 @@ def _compile(folder: Path) -> None:
     compiled = np.empty(mujoco.mj_sizeModel(physics.model), np.uint8)
     mujoco.mj_saveModel(physics.model, None, compiled)
     (folder / job.MODEL).write_bytes(compiled.data)
-    result = job.Result(
+    return job.Result(
         profile=imported.profile,
         fingerprint=physics.describe().model_fingerprint,
         model=imported.model,
         models=imported.models,
         warnings=imported.warnings,
     )
-    (folder / job.RESULT).write_text(result.model_dump_json(), "utf-8")
 
 
 def _end_with(bridge: int) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from simrobot.errors import IncompatibleModelError
-from simrobot.profile import Profile
+from simrobot.profile import Profile, Variant
 from simrobot.protocol.wire import Message, parse
 
 MAX_SECONDS = 120
@@ -35,13 +35,14 @@ class Request(Message):
 
 
 class Result(Message):
-    """What goes with the compiled model."""
+    """What goes with the compiled model. With a `variant` there is none, since the robot is a registered one."""
 
     profile: Profile
     fingerprint: str
     model: str
     models: list[str]
     warnings: list[str]
+    variant: Variant | None = None
 
 
 async def compile_upload(folder: Path, request: Request) -> Result:

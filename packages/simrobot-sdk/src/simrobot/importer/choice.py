@@ -9,7 +9,7 @@ from simrobot.errors import IncompatibleModelError
 from simrobot.importer import limits
 from simrobot.importer.files import Archive, suffix
 from simrobot.importer.formats.document import parse
-from simrobot.profile import MAX_PROFILE_BYTES
+from simrobot.profile import MAX_PROFILE_BYTES, Variant
 
 
 def rank_models(archive: Archive) -> list[list[str]]:
@@ -31,6 +31,17 @@ def rank_models(archive: Archive) -> list[list[str]]:
     if not groups:
         raise IncompatibleModelError(f"{archive.name} holds no model; put an MJCF (.xml) or URDF file in it.")
     return [groups[rank] for rank in sorted(groups)]
+
+
+def find_variants(archive: Archive) -> dict[str, Variant]:
+    """The zip's profile files that extend a registered robot, by their paths within it."""
+    variants = {}
+    for path in archive:
+        text = _read_json(archive, path)
+        is_ours = b'"formatVersion"' in text  # Other programs' files have `extends` too.
+        if is_ours and (variant := Variant.from_json(text, archive.label(path))):
+            variants[path.removeprefix("/")] = variant
+    return variants
 
 
 def _sort_documents(archive: Archive) -> tuple[list[str], list[str], set[str | None]]:
@@ -55,7 +66,10 @@ def _sort_documents(archive: Archive) -> tuple[list[str], list[str], set[str | N
 
 
 def _is_profile(archive: Archive, path: str) -> bool:
-    if suffix(path) != ".json" or archive.size(path) > MAX_PROFILE_BYTES:
-        return False
-    text = archive.read(path)
+    text = _read_json(archive, path)
     return all(key in text for key in (b'"formatVersion"', b'"actuators"', b'"model"'))
+
+
+def _read_json(archive: Archive, path: str) -> bytes:
+    """The content of a file that could be a profile, or else nothing."""
+    return archive.read(path) if suffix(path) == ".json" and archive.size(path) <= MAX_PROFILE_BYTES else b""
