@@ -229,3 +229,11 @@ def test_a_sound_task_and_controller_pass_in_a_scene(dial_with, tmp_path, capsys
     (tmp_path / "scene.xml").write_text('<mujoco><worldbody><geom size="0.1" pos="2 0 0"/></worldbody></mujoco>')
     assert main(["check", "dial", "--task", "aim", "--controller", "hold", "--scene", str(tmp_path / "scene.xml")]) == 0
     assert "ok      With its controller: a reset" in capsys.readouterr().out
+
+
+def test_a_models_warning_is_given_once(tmp_path, caplog):
+    link = '<link name="{}"><collision><geometry><box size="0.1 0.1 0.1"/></geometry></collision></link>'
+    joint = '<joint name="turn" type="continuous"><parent link="a"/><child link="b"/><origin xyz="0 0 0.2"/></joint>'
+    (tmp_path / "r.urdf").write_text(f'<robot name="r">{link.format("a")}{link.format("b")}{joint}</robot>')
+    main(["check", str(tmp_path / "r.urdf")])
+    assert len([message for message in caplog.messages if "<inertial>" in message]) == 1

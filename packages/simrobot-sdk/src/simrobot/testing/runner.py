@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from simrobot import importer
 from simrobot.errors import SimRobotError, describe_error
 from simrobot.robots import RobotOptions, open_robot
 
@@ -22,10 +25,28 @@ def check_options(options: RobotOptions) -> Results:
     from simrobot.testing.adapter_checks import CONTROLLER
 
     bare = replace(options, controller=None, policy=None)
-    yield from check_all(lambda: open_robot(bare).adapter)
-    if options != bare:
-        for promise, fault in _run(lambda: open_robot(options).adapter, lambda subject: CONTROLLER):
-            yield f"With its controller: {promise[0].lower()}{promise[1:]}", fault
+    with _each_warning_once():
+        yield from check_all(lambda: open_robot(bare).adapter)
+        if options != bare:
+            for promise, fault in _run(lambda: open_robot(options).adapter, lambda subject: CONTROLLER):
+                yield f"With its controller: {promise[0].lower()}{promise[1:]}", fault
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """The checks open a model several times, and the importer warns each time."""
+    seen: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        known = record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not known
+
+    importer.log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        importer.log.removeFilter(is_new)
 
 
 def check_all(make: Callable[[], Adapter]) -> Results:
