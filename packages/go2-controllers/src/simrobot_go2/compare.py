@@ -6,7 +6,7 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import mujoco
 import numpy as np
@@ -24,6 +24,7 @@ from simrobot_go2 import layout, plant
 MAX_SECONDS = 3600
 MAX_LOG_BYTES = 2**30  # unpacked
 _MAX_ANGLE = 2 * np.pi  # rad: beyond any joint's range, and any target's
+_MAX_GAP = 0.5  # s between samples: a log in ms has 1 or more
 _LAGS = np.linspace(0, 0.3, 31)  # s: where the search for a lag starts
 
 
@@ -51,7 +52,7 @@ class Log:
                     raise ValueError(f"it holds over {MAX_LOG_BYTES >> 30} GiB")
                 time, target, measured = (np.asarray(arrays[name], np.float64) for name in cls.__annotations__)
             _check(time, target, measured)
-        except (BadZipFile, KeyError, MemoryError, OSError, TypeError, ValueError) as error:
+        except Exception as error:  # A damaged file raises any of a dozen, from zipfile, zlib and NumPy.
             raise SimRobotError(
                 f"Cannot replay {path}: {error}. A log is an .npz file with `time` (s, shape (n,)), and `target` and "
                 "`measured` (rad, shape (n, 12), legs FL, FR, RL, RR)."
@@ -68,6 +69,8 @@ def _check(time: Vector, target: Vector, measured: Vector) -> None:
         raise ValueError("its time does not increase with every sample")
     if time[-1] - time[0] > MAX_SECONDS:
         raise ValueError(f"it lasts {time[-1] - time[0]:g} s, and the limit is {MAX_SECONDS}")
+    if (gap := np.median(np.diff(time))) > _MAX_GAP:
+        raise ValueError(f"its samples are {gap:g} apart, so its time is not in seconds")
     if max(np.abs(target).max(), np.abs(measured).max()) > _MAX_ANGLE:
         raise ValueError("its angles are too large to be radians")
 

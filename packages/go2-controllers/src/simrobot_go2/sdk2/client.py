@@ -165,13 +165,14 @@ class Client:
         observation[layout.SPEEDS] = motors["dq"].take(UNITREE_ORDER)
         observation[layout.FOOT_FORCES] = state["foot_force"].take(UNITREE_LEGS)
         tick = int(state["tick"])
-        if tick == self._tick or not np.isfinite(observation).all():
+        velocity = Remote.from_bytes(state["wireless_remote"].tobytes()).velocity
+        if tick == self._tick or not np.isfinite([*observation, *velocity]).all():
             return False
         if self._tick is not None:
             self._body.time += min((tick - self._tick) % 2**32 / 1000, _LONGEST_STEP)
         self._tick = tick
         self._body.observation = observation
-        self._body.velocity = Remote.from_bytes(state["wireless_remote"].tobytes()).velocity
+        self._body.velocity = velocity
         return True
 
 

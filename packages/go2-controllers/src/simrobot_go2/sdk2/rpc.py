@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Server:
         self._responses = network.writer(api.response_topic(service), RESPONSE, _DEPTH)
 
     def requests(self) -> Iterator[Request]:
-        """Those that have come. One whose parameter is not UTF-8 cannot be read, so it gets no answer."""
+        """Those that have come. One that is cut short, or whose parameter is not UTF-8, gets no answer."""
         for request in _read(_Request, self._requests.take(_DEPTH)):
             identity = request.header.identity
             yield Request(identity.id, identity.api_id, request.parameter, not request.header.policy.noreply)
@@ -84,5 +85,5 @@ def _read(idl_class: Any, wires: list[bytes]) -> Iterator[Any]:
     for wire in wires:
         try:
             yield idl_class.deserialize(wire)
-        except UnicodeDecodeError:
+        except (UnicodeDecodeError, struct.error):
             continue

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import io
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 
-from simrobot.errors import InvalidMessageError, SimRobotError
+from simrobot.errors import SimRobotError
 from simrobot.protocol.wire import Message, parse
 
 H = TypeVar("H", bound=Message)
@@ -30,5 +28,5 @@ def unpack(path: Path, kind: type[H], maker: str) -> tuple[H, dict[str, np.ndarr
         with path.open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         return parse(kind, arrays.pop("header").tobytes()), arrays
-    except (OSError, ValueError, KeyError, BadZipFile, zlib.error, InvalidMessageError) as error:
+    except Exception as error:  # A damaged file raises any of a dozen, from zipfile, zlib and NumPy.
         raise SimRobotError(f"Cannot read {path} ({error}); give a file that `{maker}` wrote.") from None

@@ -15,7 +15,7 @@ from simrobot_lekiwi.arm.servo import KINDS, Servo, ServoChoice
 MAX_GRIPPER_TRAVEL = 2.3  # rad
 
 Positive = Annotated[float, Field(gt=0)]
-Vector3 = Annotated[list[float], Field(min_length=3, max_length=3)]
+Vector3 = Annotated[list[Annotated[float, Field(ge=-1000, le=1000)]], Field(min_length=3, max_length=3)]
 Travel = Annotated[float, Field(ge=0.2, le=MAX_GRIPPER_TRAVEL)]
 Ranges = dict[str, tuple[float, float]]
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 
 import mujoco
+from pydantic import ValidationError
 
+from simrobot.errors import IncompatibleModelError
 from simrobot.importer import read_mjcf
 from simrobot.mujoco.copying import copy_settings
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.scenes.parts import PREFIX
 from simrobot.mujoco.scenes.terrain import Floor
-from simrobot.protocol import Camera
+from simrobot.protocol import MAX_IMAGE_SIDE, Camera
 from simrobot.scene import Scene
 
 _CAMERA_SIZE = (640, 480)  # px, for a camera that states no resolution
@@ -28,12 +30,19 @@ class MjcfScene(Scene):
         self.files = [path]
         self._spec = read_mjcf(path)
         self._has_ground = Ground(self._spec.compile()).height(0, 0) is not None
-        self.cameras = [_describe(camera) for camera in self._spec.cameras if camera.name]
+        try:
+            self.cameras = [_describe(camera) for camera in self._spec.cameras if camera.name]
+        except ValidationError:
+            raise IncompatibleModelError(
+                f"{path} has a camera with over {MAX_IMAGE_SIDE} pixels a side, or over 200 letters in its name; "
+                "reduce that."
+            ) from None
 
     def build(self, spec: mujoco.MjSpec) -> None:
         scene = self._spec.copy()
         for key in scene.keys:
             scene.delete(key)
+        scene.nkey = 0
         if self._has_ground:
             copy_settings(scene.visual.headlight, spec.visual.headlight)
             # The nearest that a camera sees is a share of the model's extent, which a large scene would push out.
