@@ -256,6 +256,8 @@ export interface TabReport {
 }
 /**
  * `lockstep`: time moves only by `POST /step`. `training`: lockstep and a task. `view`: the page can draw it.
+ *
+ * `depth`, `segmentation` and `highQuality` are what `GET /frames` can give beyond plain colour.
  */
 export interface Capabilities {
   lockstep: boolean;
@@ -265,9 +267,14 @@ export interface Capabilities {
   view: boolean;
   push: boolean;
   pose: boolean;
+  depth: boolean;
+  segmentation: boolean;
+  highQuality: boolean;
 }
 /**
  * Gives frames, in the binary form of `simrobot.protocol.frames`.
+ *
+ * `depth` and `segmentation` name some of the `cameras`.
  */
 export interface Capture {
   op: "capture";
@@ -276,6 +283,15 @@ export interface Capture {
    * @maxItems 256
    */
   cameras: Camera[];
+  /**
+   * @maxItems 256
+   */
+  depth: string[];
+  /**
+   * @maxItems 256
+   */
+  segmentation: string[];
+  quality: "fast" | "high";
 }
 /**
  * The registered robots that this bridge can serve, and the scenes that any MuJoCo robot can stand in.
@@ -408,10 +424,19 @@ export interface Failure {
 }
 /**
  * Goes before the pixels of `GET /frames`: see `simrobot.protocol.frames`.
+ *
+ * `depth` and `segmentation` name the cameras that have them. `intrinsics` comes with depth, and `labels`, which
+ * names each id, with segmentation.
  */
 export interface FramesHeader {
   observation: Observation;
   cameras: Camera[];
+  depth: string[];
+  segmentation: string[];
+  intrinsics: {
+    [k: string]: Intrinsics;
+  };
+  labels: string[];
 }
 /**
  * Measured `values`, and the `targets` in force.
@@ -432,6 +457,20 @@ export interface Observation {
   targets: {
     [k: string]: number;
   };
+}
+/**
+ * A camera in OpenCV's model, in px, for pictures of this size. (0, 0) is the middle of the top left pixel.
+ *
+ * `distortion` is k1, k2, p1, p2, and then perhaps k3 to k6.
+ */
+export interface Intrinsics {
+  width: number;
+  height: number;
+  fx: number;
+  fy: number;
+  cx: number;
+  cy: number;
+  distortion?: number[] | null;
 }
 export interface Request {
   type: "request";
@@ -940,22 +979,34 @@ export interface Object {
   at: At;
 }
 /**
- * A fixed camera. `fovy` is its vertical field of view in degrees, and its size is in px.
+ * With named parts, since tools differ on their order.
+ */
+export interface Quaternion {
+  w: number;
+  x: number;
+  y: number;
+  z: number;
+}
+/**
+ * A camera. `fovy` is its vertical field of view in degrees, and its size is in px.
+ *
+ * `position` is in the frame of the robot's `body`, or in the world's. It looks at `lookAt`, or has a calibration's
+ * `rotation`. A real camera's `intrinsics` replace `fovy`, and give the size if that is left out.
  */
 export interface Viewpoint {
+  body?: string | null;
   /**
    * @minItems 3
    * @maxItems 3
    */
-  position: unknown[];
-  /**
-   * @minItems 3
-   * @maxItems 3
-   */
-  lookAt: unknown[];
+  position: number[];
+  lookAt?: number[] | null;
+  up?: number[] | null;
+  rotation?: number[][] | Quaternion | null;
+  intrinsics?: Intrinsics | null;
   fovy: number;
-  width: number;
-  height: number;
+  width?: number | null;
+  height?: number | null;
 }
 /**
  * Objects in a scene, and goals of which each episode draws one. With no goals, the file is a scene.

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from simrobot.errors import IncompatibleModelError, UnsupportedError
+from simrobot.mujoco.rendering.cameras import CameraRig
+from simrobot.protocol import Camera
 from simrobot.robots import RobotOptions, open_physics, open_robot
 
 ENCODER_STEP = 2 * np.pi / 4096
@@ -90,6 +92,20 @@ def test_each_of_two_grippers_has_its_own_travel(tmp_path):
     physics = open_physics(RobotOptions(extend(tmp_path, "bi-so101", gripperTravel={"left": 1.9, "right": 2.2})))
     assert [np.ptp(physics.model.joint(f"{side}_gripper").range) for side in ("left", "right")] == pytest.approx(
         [1.9, 2.2]
+    )
+
+
+def test_a_viewpoint_takes_a_real_cameras_pose_and_intrinsics(tmp_path):
+    figures = {"width": 160, "height": 120, "fx": 150, "fy": 140, "cx": 90, "cy": 50}
+    looking_down = {"position": [0.3, 0.05, 0.5], "rotation": {"w": 0, "x": 1, "y": 0, "z": 0}, "intrinsics": figures}
+    physics = open_physics(RobotOptions(extend(tmp_path, "so101", viewpoints={"front": looking_down}), "pick-cube"))
+    physics.reset(0)
+    rig = CameraRig(physics.model)
+    _, ids = rig.measure(physics.data, [Camera(name="front", width=160, height=120)], [], ["front"])
+    rows, columns = np.nonzero(ids["front"] == rig.labels.index("cube"))
+    right, down, forward = (physics.data.body("cube").xpos - looking_down["position"]) * [1, -1, -1]
+    assert [columns.mean(), rows.mean()] == pytest.approx(
+        [90 + 150 * right / forward, 50 + 140 * down / forward], abs=1
     )
 
 

@@ -11,7 +11,8 @@ from websockets.sync.client import connect
 import simrobot
 from simrobot_bridge.browser.connection import PATIENCE
 
-MODEL = """<mujoco><worldbody><camera name="eye"/><body><joint name="j"/><geom size=".1"/></body></worldbody>
+MODEL = """<mujoco><worldbody><camera name="eye"/>
+<camera name="bent" distortion="0.1"/><body><joint name="j"/><geom size=".1"/></body></worldbody>
 <actuator><position joint="j" ctrlrange="-1 1"/></actuator></mujoco>"""
 EPOCH = {"sessionId": "s", "modelEpoch": 0}
 STATUS = EPOCH | {"owner": None, "grant": "none", "paused": True, "reason": None, "fault": None}
@@ -78,6 +79,16 @@ def test_pixels_are_joined_and_must_be_as_many_as_were_asked(robot, tab):
         answer(b"12345")
     with pytest.raises(simrobot.DisconnectedError, match="more than the 6 bytes"):
         answer(b"1234", b"567")
+
+
+@pytest.mark.parametrize(
+    "asked", [{"depth": True}, {"segmentation": ["eye"]}, {"quality": "high"}, {"cameras": ["bent"]}], ids=str
+)
+def test_what_a_tab_cannot_draw_is_unsupported(robot, asked):
+    has = robot.describe().capabilities
+    assert (has.cameras, has.depth, has.segmentation, has.high_quality) == (True, False, False, False)
+    with pytest.raises(simrobot.UnsupportedError, match="--backend native"):
+        robot.frames(**{"cameras": ["eye"], **asked})
 
 
 def test_a_reply_of_another_kind_reaches_no_client_and_a_stray_one_is_ignored(robot, tab):

@@ -3,11 +3,9 @@
 from pathlib import Path
 
 import mujoco
-import numpy as np
 
-from simrobot.errors import InvalidMessageError
+from simrobot.mujoco.viewpoints import CameraPlace
 from simrobot.profile import Profile
-from simrobot.protocol.wire import Message
 from simrobot_lekiwi.arm import exports, visuals
 from simrobot_lekiwi.arm.files import RobotFiles
 from simrobot_lekiwi.arm.model import add_arm, add_home, add_link, new_spec
@@ -17,19 +15,11 @@ PROFILES = {name: Path(__file__).with_name("data") / f"{name}-v1.json" for name 
 FILES = RobotFiles("so101", PROFILES["so101"], source_folder="Simulation/SO101", assets_folder="so101")
 
 
-class Viewpoint(Message):
-    """Where a camera is, in m: in the frame of `body`, or in the world's. `up` points to the top of its picture."""
-
-    body: str | None = None
-    position: Vector3
-    look_at: Vector3
-    up: Vector3
-
-
 class Parameters(ArmParameters):
     bases: dict[str, Vector3]
     """Where each arm stands, by its name, in m. It faces +X."""
-    viewpoints: dict[str, Viewpoint]
+    viewpoints: dict[str, CameraPlace]
+    """A `rotation` overrides `lookAt` and `up`, and `intrinsics` override `fovy`."""
 
 
 def build(name: str = "so101") -> mujoco.MjSpec:
@@ -55,7 +45,9 @@ def vary(profile: Profile) -> tuple[Profile, mujoco.MjSpec]:
         spec.add_exclude(bodyname1=f"{prefix}base", bodyname2=f"{prefix}shoulder")
         visuals.draw_arm(spec, links, collisions, prefix)
     for name, viewpoint in parameters.viewpoints.items():
-        _add_camera(spec, name, viewpoint, parameters.fovy[name])
+        body = viewpoint.body or "world"
+        check_names(f"viewpoints.{name}.body", [body], [each.name for each in spec.bodies])
+        viewpoint.add_to(spec.body(body), name, parameters.fovy[name])
     add_home(spec, profile.keyframe, parameters)
     return profile, spec
 
@@ -67,14 +59,3 @@ def swap_in_cad(spec: mujoco.MjSpec) -> None:
 def verify(profile: Profile, spec: mujoco.MjSpec) -> None:
     """Refuse an export whose hashes, gains or limits were edited."""
     exports.verify(profile, spec, lambda exported: exports.figures(vary(exported)[1]))
-
-
-def _add_camera(spec: mujoco.MjSpec, name: str, viewpoint: Viewpoint, fovy: float) -> None:
-    body_name = viewpoint.body or "world"
-    check_names(f"viewpoints.{name}.body", [body_name], [body.name for body in spec.bodies])
-    forward = np.subtract(viewpoint.look_at, viewpoint.position)
-    right = np.cross(forward, viewpoint.up)
-    if not np.linalg.norm(right) > 1e-9:
-        raise InvalidMessageError(f"viewpoints.{name} looks along its `up`, or at its own position; move lookAt.")
-    xyaxes = [*right, *np.cross(right, forward)]
-    spec.body(body_name).add_camera(name=name, pos=viewpoint.position, xyaxes=xyaxes, fovy=fovy)

@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,8 +29,11 @@ from simrobot.robots import World
 from simrobot_bridge.browser.connection import Tab
 from simrobot_bridge.browser.package import Package, pack_robot, physics_of, start_state
 from simrobot_bridge.runtime.base import Answer, score, served, served_task
-from simrobot_bridge.runtime.camera_worker import check_cameras
+from simrobot_bridge.runtime.camera_worker import check_order
 from simrobot_bridge.runtime.simulation import BackendError, Simulation
+
+if TYPE_CHECKING:
+    from simrobot.mujoco.adapter import MujocoAdapter
 
 RELOAD_TIME = 1.0  # s that a new tab waits for the old one's socket to close
 
@@ -56,6 +60,18 @@ class TabSlot:
     loading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
+def _check_capture(physics: MujocoAdapter, order: calls.Capture) -> None:
+    """A tab draws plain colour, through a pinhole in the middle of the picture."""
+    from simrobot.mujoco.rendering.lens import is_plain
+
+    check_order(physics, order)
+    if order.depth or order.segmentation or order.quality != "fast":
+        raise UnsupportedError("A tab draws no depth, segmentation or high quality; use --backend native.")
+    for camera in order.cameras:
+        if not is_plain(physics.model, physics.model.camera(camera.name).id):
+            raise UnsupportedError(f"A tab cannot draw with the intrinsics of {camera.name!r}; use --backend native.")
+
+
 class BrowserRuntime:
     def __init__(
         self, robot: World, *, lockstep: bool = False, seed: int | None = None, policy: Path | None = None
@@ -65,7 +81,7 @@ class BrowserRuntime:
         if self._physics.randomizer:
             raise UnsupportedError("A tab runs one fixed model; leave out --randomize, or use --backend native.")
         self._starts = Simulation(robot, seed)
-        self._descriptor = served(self._starts.descriptor, robot, lockstep)
+        self._descriptor = served(self._starts.descriptor, robot, lockstep, in_tab=True)
         self._package = pack_robot(robot, self._descriptor, [start_state(self._physics)], policy)
         self.slot = TabSlot(self._package)
 
@@ -77,7 +93,7 @@ class BrowserRuntime:
 
     async def call(self, call: calls.Call) -> Answer:
         if isinstance(call, calls.Capture):
-            check_cameras(self._physics, call.cameras)
+            _check_capture(self._physics, call)
         reply, pixels = await self._ask(call)
         if isinstance(call, calls.Capture) and isinstance(reply, Observation):
             return pack(FramesHeader(observation=reply, cameras=call.cameras), [np.frombuffer(pixels, np.uint8)])

@@ -113,7 +113,7 @@ def _write_site(options: RobotOptions, folder: Path) -> None:
         simulation.reset(seed, None)
         starts.append(start_state(physics))
     # It is Python that works out a pose or a score.
-    descriptor = served(simulation.descriptor, robot, lockstep=False)
+    descriptor = served(simulation.descriptor, robot, lockstep=False, in_tab=True)
     capabilities = descriptor.capabilities.model_copy(update={"pose": False, "task": False})
     package = pack_robot(robot, descriptor.model_copy(update={"capabilities": capabilities}), starts, options.policy)
     shutil.copytree(PAGE, folder)

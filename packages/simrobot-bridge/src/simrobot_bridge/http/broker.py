@@ -75,13 +75,20 @@ async def held_input(bridge: Bridge, request: web.BaseRequest) -> Answer:
 
 
 async def frames(bridge: Bridge, request: web.BaseRequest) -> Answer:
-    """`?camera=NAME` or `?camera=NAME:WIDTHxHEIGHT`, any number of times. With none, all at their own sizes."""
+    """`?camera=NAME` or `?camera=NAME:WIDTHxHEIGHT`, any number of times. With none, all at their own sizes.
+
+    `depth=NAME` and `segmentation=NAME` add those for one of the cameras, or with `*` for all. `quality` may be `high`.
+    """
     known = {camera.name: camera for camera in bridge.runtime.describe().cameras}
     if not known:
         raise UnsupportedError("This robot has no cameras.")
     cameras = [_camera(text, known) for text in request.query.getall("camera", known)]
-    capture = validate(calls.Capture, {"cameras": [camera.model_dump() for camera in cameras]})
-    return await bridge.runtime.call(capture)
+    order = {"cameras": [camera.model_dump() for camera in cameras], "quality": request.query.get("quality", "fast")}
+    taken = [camera.name for camera in cameras]
+    for kind in ("depth", "segmentation"):
+        names = request.query.getall(kind, [])
+        order[kind] = taken if "*" in names else names
+    return await bridge.runtime.call(validate(calls.Capture, order))
 
 
 async def scene(bridge: Bridge, request: web.BaseRequest) -> Answer:

@@ -57,7 +57,7 @@ def score(task: Task, descriptor: Descriptor, observation: Observation, channels
         raise DisconnectedError(f"The task's plugin raised {describe_error(error)}") from None
 
 
-def served(descriptor: Descriptor, robot: World, lockstep: bool) -> Descriptor:
+def served(descriptor: Descriptor, robot: World, lockstep: bool, *, in_tab: bool = False) -> Descriptor:
     """The adapter's descriptor, with the capabilities that it has behind a bridge."""
     physics = robot.physics
     has = descriptor.capabilities.model_copy(
@@ -66,6 +66,7 @@ def served(descriptor: Descriptor, robot: World, lockstep: bool) -> Descriptor:
             "training": lockstep and bool(physics and physics.task),
             "pose": robot.posable,
         }
+        | dict.fromkeys(["depth", "segmentation", "high_quality"], bool(physics and descriptor.cameras and not in_tab))
         | ({} if physics else dict.fromkeys(["cameras", "task", "view", "push"], False))
     )
     return descriptor.model_copy(update={"capabilities": has, "cameras": descriptor.cameras if physics else []})

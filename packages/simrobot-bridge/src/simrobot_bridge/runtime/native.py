@@ -14,7 +14,6 @@ from simrobot.protocol import (
     LOCKSTEP_LEASE_TIMEOUT,
     Action,
     ActionResult,
-    Camera,
     Descriptor,
     Observation,
     StepRequest,
@@ -126,7 +125,7 @@ class NativeRuntime:
             case calls.Step():
                 return await self._step(now, call.request)
             case calls.Capture():
-                return await self._capture(now, call.cameras)
+                return await self._capture(now, call)
             case calls.Claim():
                 identity = self.ownership.claim(now, call.owner, call.request)
                 self._applied = 0
@@ -195,13 +194,13 @@ class NativeRuntime:
             self._stepping = False
         return StepResult(result=self._result(request), observation=self.observe())
 
-    async def _capture(self, now: float, cameras: list[Camera]) -> memoryview:
+    async def _capture(self, now: float, order: calls.Capture) -> memoryview:
         if self._camera_worker.has_started:
-            return await self._camera_worker.capture(self.observe(), cameras)
+            return await self._camera_worker.capture(self.observe(), order)
         # The first picture loads OpenGL, which can take longer than a lease lasts.
         self.ownership.begin_wait(now)
         try:
-            return await self._camera_worker.capture(self.observe(), cameras)
+            return await self._camera_worker.capture(self.observe(), order)
         finally:
             self.ownership.end_wait(_now())
 

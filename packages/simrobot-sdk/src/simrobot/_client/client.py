@@ -18,7 +18,7 @@ from simrobot.errors import (
     UnauthorizedError,
     UnsupportedError,
 )
-from simrobot.protocol import Descriptor, Health, Input, Observation, TaskState, discovery
+from simrobot.protocol import Descriptor, Health, Input, Observation, Quality, TaskState, discovery
 from simrobot.protocol.frames import Frames, unpack
 
 
@@ -59,25 +59,36 @@ class SimRobotClient:
         """Measure the robot now, in SI units. After `act` has returned, this includes that action."""
         return self._http.get(Observation, "/observation")
 
-    def frames(self, cameras: Iterable[str] | Mapping[str, tuple[int, int]] | None = None) -> Frames:
+    def frames(
+        self,
+        cameras: Iterable[str] | Mapping[str, tuple[int, int]] | None = None,
+        *,
+        depth: bool | Iterable[str] = False,
+        segmentation: bool | Iterable[str] = False,
+        quality: Quality = "fast",
+    ) -> Frames:
         """Take pictures of one instant.
 
         Args:
             cameras: Their names, or a (width, height) in pixels for each name. Left out, it is all of them.
+            depth: Whether they give depth in m too, or the names of those that do.
+            segmentation: Likewise, for the id of what each pixel shows.
+            quality: `"high"` adds shadows and smooth edges, and is too slow for real time without a GPU.
 
         Returns:
             8-bit RGB images of shape (height, width, 3) by camera name, and the observation of the same instant.
 
         Raises:
             InvalidMessageError: A name is unknown, or the pictures are too large.
-            UnsupportedError: The robot has no cameras, or the machine cannot draw.
+            UnsupportedError: The robot has no cameras, the machine cannot draw, or the back end lacks what is asked.
         """
         if isinstance(cameras, Mapping):
             cameras = [f"{name}:{width}x{height}" for name, (width, height) in cameras.items()]
         names = [cameras] if isinstance(cameras, str) else list(cameras or ())
         if cameras is not None and not names:
             return Frames({}, self.observe())
-        return unpack(self._http.send("GET", f"/frames?{urlencode({'camera': names}, doseq=True)}", patience=6))
+        query = {"camera": names, "depth": _listed(depth), "segmentation": _listed(segmentation), "quality": quality}
+        return unpack(self._http.send("GET", f"/frames?{urlencode(query, doseq=True)}", patience=6))
 
     def task(self) -> TaskState:
         """The episode's sentence, task channels, reward and success, with the observation of the same instant.
@@ -139,6 +150,13 @@ class SimRobotClient:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _listed(choice: bool | Iterable[str]) -> list[str]:
+    """Cameras as a query names them, in which `*` is all."""
+    if not isinstance(choice, Iterable):
+        return ["*"] if choice else []
+    return [choice] if isinstance(choice, str) else list(choice)
 
 
 def _locate(link: str | None, token: str | None) -> tuple[str, str]:

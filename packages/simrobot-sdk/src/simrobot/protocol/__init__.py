@@ -22,6 +22,8 @@ Values = dict[str, float]
 """One number for each channel, keyed by its id."""
 Mode = Literal["position", "velocity", "effort", "value"]
 ImageSide = Annotated[int, Field(ge=1, le=MAX_IMAGE_SIDE)]
+Quality = Literal["fast", "high"]
+"""Of colour pictures. `high` adds shadows and smooth edges, at several times the cost."""
 
 
 class Channel(Message):
@@ -51,6 +53,21 @@ class Camera(Message):
     height: ImageSide
 
 
+class Intrinsics(Message):
+    """A camera in OpenCV's model, in px, for pictures of this size. (0, 0) is the middle of the top left pixel.
+
+    `distortion` is k1, k2, p1, p2, and then perhaps k3 to k6.
+    """
+
+    width: Annotated[int, Field(ge=1, le=2**15)]
+    height: Annotated[int, Field(ge=1, le=2**15)]
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: Annotated[list[float], Field(min_length=4, max_length=8)] | None = None
+
+
 class KeyBinding(Message):
     """While the key is down, a `zero` channel gets `value` and a `hold` channel moves by `value` each second.
 
@@ -75,7 +92,10 @@ class AxisBinding(Message):
 
 
 class Capabilities(Message):
-    """`lockstep`: time moves only by `POST /step`. `training`: lockstep and a task. `view`: the page can draw it."""
+    """`lockstep`: time moves only by `POST /step`. `training`: lockstep and a task. `view`: the page can draw it.
+
+    `depth`, `segmentation` and `highQuality` are what `GET /frames` can give beyond plain colour.
+    """
 
     lockstep: bool = False
     cameras: bool = False
@@ -84,6 +104,9 @@ class Capabilities(Message):
     view: bool = False
     push: bool = False
     pose: bool = False
+    depth: bool = False
+    segmentation: bool = False
+    high_quality: bool = False
 
 
 class Descriptor(Message):
@@ -171,10 +194,18 @@ class ResetRequest(Message):
 
 
 class FramesHeader(Message):
-    """Goes before the pixels of `GET /frames`: see `simrobot.protocol.frames`."""
+    """Goes before the pixels of `GET /frames`: see `simrobot.protocol.frames`.
+
+    `depth` and `segmentation` name the cameras that have them. `intrinsics` comes with depth, and `labels`, which
+    names each id, with segmentation.
+    """
 
     observation: Observation
     cameras: list[Camera]
+    depth: list[Name] = []
+    segmentation: list[Name] = []
+    intrinsics: dict[str, Intrinsics] = {}
+    labels: list[str] = []
 
 
 class TaskState(Message):

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from simrobot.protocol import Action, Camera, Epoch, LeaseRequest, StepRequest, Values
+from simrobot.protocol import Action, Camera, Epoch, LeaseRequest, Quality, StepRequest, Values
 from simrobot.protocol.wire import Count, Message, Name
 
 MAX_CAMERAS = 256  # in one request
@@ -66,10 +66,16 @@ class Reset(Message):
 
 
 class Capture(Message):
-    """Gives frames, in the binary form of `simrobot.protocol.frames`."""
+    """Gives frames, in the binary form of `simrobot.protocol.frames`.
+
+    `depth` and `segmentation` name some of the `cameras`.
+    """
 
     op: Literal["capture"] = "capture"
     cameras: Annotated[list[Camera], Field(min_length=1, max_length=MAX_CAMERAS)]
+    depth: Annotated[list[Name], Field(max_length=MAX_CAMERAS)] = []
+    segmentation: Annotated[list[Name], Field(max_length=MAX_CAMERAS)] = []
+    quality: Quality = "fast"
 
 
 class Halt(Message):

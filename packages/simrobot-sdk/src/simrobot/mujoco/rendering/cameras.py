@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-import math
-import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image as Pillow
 
-from simrobot.errors import UnsupportedError
 from simrobot.mujoco.interpreter import find
-from simrobot.mujoco.rendering.effects import Effects, Prop
-from simrobot.mujoco.rendering.gl import Context, open_context, refuse_if_forked
+from simrobot.mujoco.rendering.canvas import Canvas
+from simrobot.mujoco.rendering.effects import CameraFlaws, Effects
+from simrobot.mujoco.rendering.gl import refuse_if_forked
+from simrobot.mujoco.rendering.lens import Lens, intrinsics_of
+from simrobot.mujoco.rendering.segments import Segments
 from simrobot.profile import Tint
-from simrobot.protocol import Camera
-from simrobot.protocol.frames import Image
+from simrobot.protocol import Camera, Intrinsics, Quality
+from simrobot.protocol.frames import Depth, Image, Segmentation
 
-_LARGEST_REPAINTED = 1024**2  # px: each picture first looks whether these have changed
+_SMOOTHING = 2  # A high quality is drawn this many times as wide and as high, and then shrunk.
 
 
 @dataclass(frozen=True)
@@ -38,16 +42,21 @@ class View:
 
 
 class CameraRig:
-    """Loads OpenGL at the first `render`. Render and close from one thread; the GIL is free while it draws.
-
-    Shadows, reflections and anti-aliasing are off: in software they cost many times the picture itself.
-    """
+    """Loads OpenGL at the first picture. Draw and close from one thread; the GIL is free while it draws."""
 
     def __init__(self, model: mujoco.MjModel, tints: Sequence[Tint] = ()) -> None:
         self._model = model
         self._tints = [(tint, find(model, "body", tint.body)) for tint in tints]
-        self._gl: Context | None = None
-        self._free: Callable[[], None]
+        self._canvas: Canvas | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each id of a segmentation."""
+        return self._segments.labels
+
+    def intrinsics(self, camera: Camera) -> Intrinsics | None:
+        """None for a camera with no perspective."""
+        return intrinsics_of(self._model, find(self._model, "camera", camera.name), camera.width, camera.height)
 
     def render(
         self,
@@ -55,124 +64,118 @@ class CameraRig:
         cameras: Sequence[Camera | View],
         values: Mapping[str, float] | None = None,
         effects: Effects | None = None,
+        quality: Quality = "fast",
     ) -> list[Image]:
         """Draw `data`, whose positions must be computed.
 
         Args:
             values: The observation, which switches the tints.
             effects: Those of a randomised episode: `physics.effects`.
+            quality: `"high"` adds shadows and smooth edges, which in software cost several times the picture itself.
         """
         if not cameras:
             return []
-        refuse_if_forked()
-        eyes = [self._eye(camera, data) for camera in cameras]
+        is_high = quality == "high"
+        scale = _SMOOTHING if is_high else 1
         tints = {body: tint.rgba for tint, body in self._tints if _is_on(tint, data, values or {})}
-        with (self._gl or self._open()).as_current():
-            size = max(camera.width for camera in cameras), max(camera.height for camera in cameras)
-            if size != (self._context.offWidth, self._context.offHeight):
-                mujoco.mjr_resizeOffscreen(*size, self._context)
-            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-            self._upload_changed_textures()
-            props = effects.props if effects else ()
-            images = [self._draw(data, eye, c, tints, props) for eye, c in zip(eyes, cameras, strict=True)]
-        for index, camera in enumerate(cameras):
-            if effects and isinstance(camera, Camera) and camera.name in effects.flaws:
-                images[index] = effects.flaws[camera.name].apply(images[index], data.time)
+        effects = effects or Effects()
+        images = []
+        with self._open(shadows=is_high).drawing() as canvas:
+            for camera in cameras:
+                shot = self._set_up(canvas, data, camera, effects, scale)
+                self._tint(canvas.scene, tints)
+                image = shot.bend(canvas.draw_colour(*shot.size, shadows=is_high))
+                if is_high:
+                    image = np.array(Pillow.fromarray(image).reduce(scale))
+                images.append(shot.flaws.spoil(image, data.time) if shot.flaws else image)
         return images
+
+    def measure(
+        self,
+        data: mujoco.MjData,
+        cameras: Sequence[Camera],
+        depth: Collection[str],
+        segmentation: Collection[str],
+        effects: Effects | None = None,
+    ) -> tuple[dict[str, Depth], dict[str, Segmentation]]:
+        """The depths and the segmentations of the cameras so named. Each pixel is that of `render`'s picture."""
+        depths: dict[str, Depth] = {}
+        segmentations: dict[str, Segmentation] = {}
+        effects = effects or Effects()
+        for camera in cameras:
+            if camera.name not in (*depth, *segmentation):
+                continue
+            with self._open(shadows=False).drawing() as canvas:
+                shot = self._set_up(canvas, data, camera, effects, scale=1)
+                self._segments.number(canvas.scene, len(effects.props))
+                canvas.draw_ids(*shot.size)
+                if camera.name in depth:
+                    depths[camera.name] = shot.bend(canvas.read_depth())
+                if camera.name in segmentation:
+                    segmentations[camera.name] = shot.bend(canvas.read_ids())
+        return depths, segmentations
 
     def close(self) -> None:
         """Safe to call twice."""
-        if self._gl:
-            self._gl = None
-            self._free()
+        if self._canvas:
+            self._canvas.close()
+            self._canvas = None
 
-    def _open(self) -> Context:
-        model, quality = self._model, self._model.vis.quality
-        _, gl = open_context()
-        settings = quality.offsamples, quality.shadowsize
-        quality.offsamples = quality.shadowsize = 0
-        try:
-            with gl.as_current():
-                self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        except mujoco.FatalError as error:
-            gl.free()
-            raise UnsupportedError(f"MuJoCo cannot draw with this OpenGL ({error}); update the driver.") from None
-        finally:
-            quality.offsamples, quality.shadowsize = settings
-        self._uploaded = {texture: texture_pixels(model, texture).copy() for texture in scene_textures(model)}
-        self._scene = mujoco.MjvScene(model, model.ngeom + model.nsite + 1000)
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-        self._options = mujoco.MjvOption()
-        self._options.sitegroup[:] = 0
-        self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
-        # Left to itself, MjrContext would delete its buffers in whichever context is current: perhaps another rig's.
-        self._gl, self._free = gl, weakref.finalize(self, _free, gl, self._context)
-        return gl
+    @cached_property
+    def _segments(self) -> Segments:
+        return Segments(self._model)
 
-    def _upload_changed_textures(self) -> None:
-        for texture, uploaded in self._uploaded.items():
-            pixels = texture_pixels(self._model, texture)
-            if not np.array_equal(pixels, uploaded):
-                uploaded[:] = pixels
-                mujoco.mjr_uploadTexture(self._model, self._context, texture)
+    def _open(self, shadows: bool) -> Canvas:
+        refuse_if_forked()
+        if shadows and self._canvas and not self._canvas.has_shadows:
+            self.close()
+        self._canvas = self._canvas or Canvas(self._model, shadows)
+        return self._canvas
 
-    def _eye(self, camera: Camera | View, data: mujoco.MjData) -> mujoco.MjvCamera:
-        eye = mujoco.MjvCamera()
+    def _set_up(
+        self, canvas: Canvas, data: mujoco.MjData, camera: Camera | View, effects: Effects, scale: int
+    ) -> _Shot:
+        """Fill the canvas's scene with what the camera sees."""
+        model, eye = self._model, mujoco.MjvCamera()
+        size = scale * camera.width, scale * camera.height
         if isinstance(camera, View):
-            eye.lookat = data.xpos[find(self._model, "body", camera.body)] if camera.body else camera.lookat
+            eye.lookat = data.xpos[find(model, "body", camera.body)] if camera.body else camera.lookat
             eye.distance, eye.azimuth, eye.elevation = camera.distance, camera.azimuth, camera.elevation
-        else:
-            eye.type, eye.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, find(self._model, "camera", camera.name)
-        return eye
+            canvas.arrange(data, eye, effects.props)
+            return _Shot(size)
+        index = find(model, "camera", camera.name)
+        eye.type, eye.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, index
+        canvas.arrange(data, eye, effects.props)
+        flaws = effects.flaws.get(camera.name)
+        is_calibrated = model.cam_sensorsize[index].any() or model.cam_distortion[index].any()
+        if is_calibrated and (intrinsics := intrinsics_of(model, index, *size)):
+            lens = Lens.of(intrinsics)
+            lens.set_frustum(canvas.scene)
+            return _Shot((lens.width, lens.height), flaws, lens)
+        return _Shot(size, flaws)
 
-    def _draw(
-        self,
-        data: mujoco.MjData,
-        eye: mujoco.MjvCamera,
-        size: Camera | View,
-        tints: Mapping[int, list[float]],
-        props: Sequence[Prop],
-    ) -> Image:
-        model, scene = self._model, self._scene
-        viewport = mujoco.MjrRect(0, 0, size.width, size.height)
-        mujoco.mjv_updateScene(model, data, self._options, None, eye, mujoco.mjtCatBit.mjCAT_ALL, scene)
+    def _tint(self, scene: mujoco.MjvScene, tints: Mapping[int, list[float]]) -> None:
         if tints:
+            bodies = self._model.geom_bodyid
             for geom in scene.geoms[: scene.ngeom]:
-                if geom.objtype == int(mujoco.mjtObj.mjOBJ_GEOM) and model.geom_bodyid[geom.objid] in tints:
-                    geom.rgba = tints[model.geom_bodyid[geom.objid]]
-        for prop in props:
-            geom = scene.geoms[scene.ngeom]
-            mujoco.mjv_initGeom(geom, prop.kind, prop.size, prop.position, prop.rotation, prop.rgba)
-            scene.ngeom += 1
-        mujoco.mjr_render(viewport, scene, self._context)
-        pixels = np.empty((size.height, size.width, 3), np.uint8)
-        mujoco.mjr_readPixels(pixels, None, viewport, self._context)
-        return pixels[::-1].copy()
+                if geom.objtype == int(mujoco.mjtObj.mjOBJ_GEOM) and bodies[geom.objid] in tints:
+                    geom.rgba = tints[bodies[geom.objid]]
 
 
-def scene_textures(model: mujoco.MjModel) -> list[int]:
-    """The ids of the sky, and of the colour pictures on the world body's geoms. An episode may repaint these."""
-    materials = model.geom_matid[(model.geom_bodyid == 0) & (model.geom_matid >= 0)]
-    on_scenery = np.isin(np.arange(model.ntex), model.mat_texid[materials, mujoco.mjtTextureRole.mjTEXROLE_RGB])
-    is_sky = model.tex_type == int(mujoco.mjtTexture.mjTEXTURE_SKYBOX)
-    is_small = model.tex_width * model.tex_height <= _LARGEST_REPAINTED
-    return list(np.flatnonzero((on_scenery | is_sky) & is_small & (model.tex_nchannel >= 3)).tolist())
+@dataclass(frozen=True)
+class _Shot:
+    """The (width, height) to draw, and what then bends the drawing into the camera's picture."""
 
+    size: tuple[int, int]
+    flaws: CameraFlaws | None = None
+    lens: Lens | None = None
 
-def texture_pixels(model: mujoco.MjModel, texture: int) -> Image:
-    """A view of shape (height, width, channels)."""
-    shape = model.tex_height[texture], model.tex_width[texture], model.tex_nchannel[texture]
-    pixels: Image = model.tex_data[model.tex_adr[texture] :][: math.prod(shape)].reshape(shape)
-    return pixels
+    def bend(self, picture: NDArray[Any]) -> NDArray[Any]:
+        if self.lens:
+            picture = self.lens.bend(picture)
+        return self.flaws.bend(picture) if self.flaws else picture
 
 
 def _is_on(tint: Tint, data: mujoco.MjData, values: Mapping[str, float]) -> bool:
     level = data.body(tint.switch).xpos[2] if tint.switch else values.get(tint.channel, 0)
     return bool(level > 0.5)
-
-
-def _free(gl: Context, context: mujoco.MjrContext) -> None:
-    with gl.as_current():
-        context.free()
-    gl.free()

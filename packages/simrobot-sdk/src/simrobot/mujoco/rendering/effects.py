@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -13,6 +14,7 @@ from PIL import Image as Pillow
 from PIL import ImageFilter
 
 from simrobot.adapter import Vector
+from simrobot.mujoco.rendering.lens import resample
 from simrobot.protocol.frames import Image
 
 _GRAIN_SHIFTS = 2**16
@@ -41,16 +43,20 @@ class CameraFlaws:
     """The share by which the corners are drawn in. Positive is a barrel."""
     seed: int
 
-    def apply(self, image: Image, time: float) -> Image:
-        """The noise follows from the simulated time, so that the same instant gives the same picture."""
+    def bend(self, picture: NDArray[Any]) -> NDArray[Any]:
+        """The lens distortion, which depth and segmentation get too."""
+        height, width = picture.shape[:2]
+        return resample(picture, _sources(width, height, self.distortion))
+
+    def spoil(self, image: Image, time: float) -> Image:
+        """All the rest. The noise follows from the simulated time, so that the same instant gives the same picture."""
         height, width, _ = image.shape
-        bent = image.reshape(-1, 3).take(_sources(width, height, self.distortion), axis=0)
-        levels = (np.outer(self.gains, np.arange(256)).clip(0, 255)).astype(np.uint8)
-        picture = Pillow.fromarray(bent).point(levels.ravel().tolist())
-        picture = picture.filter(ImageFilter.GaussianBlur(self.blur * height))
+        blurred = np.asarray(Pillow.fromarray(image).filter(ImageFilter.GaussianBlur(self.blur * height)))
+        # NumPy is much faster along whole rows than along a pixel's three colours.
+        levels = blurred.reshape(height, -1) * np.tile(np.array(self.gains, np.float32), width)
         shift = np.random.default_rng([self.seed, round(time * 1000)]).integers(_GRAIN_SHIFTS)
-        grain = _grain(image.size)[shift : shift + image.size].reshape(image.shape)
-        return np.asarray((np.asarray(picture) + self.noise * grain + 0.5).clip(0, 255), np.uint8)
+        levels += self.noise * _grain(image.size)[shift : shift + image.size].reshape(height, -1) + 0.5
+        return np.asarray(levels.clip(0, 255), np.uint8).reshape(image.shape)
 
 
 @dataclass(frozen=True)

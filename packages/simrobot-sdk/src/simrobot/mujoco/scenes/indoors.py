@@ -22,7 +22,7 @@ class Tabletop(Scene):
         floor = -0.75
         parts = Parts(spec)
         parts.add_room_light()
-        parts.add_floor(parts.add_surface("floor", (0.6, 0.6, 0.62), textures.slabs, tile=1.6), floor)
+        slabs = parts.add_surface("floor", (0.6, 0.6, 0.62), textures.slabs, tile=1.6)
         table = parts.add_surface("table", (0.85, 0.72, 0.56), textures.wood, tile=0.6)
         parts.add_table(table, (-0.12, 0.68), (-0.6, 0.6), (floor, 0), name="table")
         walls = _Walls(parts, floor)
@@ -31,6 +31,7 @@ class Tabletop(Scene):
         walls.add((2.5, 2.6), (-1.6, 1.6))
         walls.add((-0.6, 2.5), (-1.6, -1.5))
         _add_shelves(parts, x=(0.2, 1.2), y=(1.2, 1.5), floor=floor)
+        parts.add_floor(slabs, floor)  # Last, so that no time goes on drawing what the table hides.
 
 
 class Room(Scene):

@@ -7,7 +7,8 @@ from typing import Annotated, Literal, Self
 from PIL import ImageColor
 from pydantic import AfterValidator, Field, model_validator
 
-from simrobot.protocol import ImageSide
+from simrobot.mujoco.viewpoints import CameraPlace
+from simrobot.protocol import MAX_IMAGE_SIDE, ImageSide
 from simrobot.protocol.wire import Message, Version1
 
 MAX_OBJECTS = 500
@@ -127,20 +128,31 @@ class Object(Message):
         return self
 
 
-class Viewpoint(Message):
-    """A fixed camera. `fovy` is its vertical field of view in degrees, and its size is in px."""
+class Viewpoint(CameraPlace):
+    """A camera. `fovy` is its vertical field of view in degrees, and its size is in px.
 
-    position: Point
-    look_at: Point
+    `position` is in the frame of the robot's `body`, or in the world's. It looks at `lookAt`, or has a calibration's
+    `rotation`. A real camera's `intrinsics` replace `fovy`, and give the size if that is left out.
+    """
+
     fovy: Annotated[float, Field(ge=1, le=179)] = 50
-    width: ImageSide = 640
-    height: ImageSide = 480
+    width: ImageSide | None = None
+    height: ImageSide | None = None
 
     @model_validator(mode="after")
-    def _looks_somewhere(self) -> Self:
-        if self.position == self.look_at:
-            raise ValueError("move lookAt away from the camera's own position")
+    def _one_way(self) -> Self:
+        if self.rotation and (self.look_at or self.up):
+            raise ValueError("give lookAt and up, or rotation, but not both")
+        if self.intrinsics and "fovy" in self.model_fields_set:
+            raise ValueError("give fovy or intrinsics, but not both")
+        if max(self.size) > MAX_IMAGE_SIDE:
+            raise ValueError(f"a picture's side is at most {MAX_IMAGE_SIDE} px; add a smaller width and height")
         return self
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = (self.intrinsics.width, self.intrinsics.height) if self.intrinsics else (640, 480)
+        return self.width or width, self.height or height
 
 
 KINDS = ("lifted", "inside", "on_top", "near", "upright", "opened", "closed", "reached")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import cmath
-import math
 from graphlib import CycleError, TopologicalSorter
 
 import mujoco
@@ -14,7 +13,7 @@ from simrobot.mujoco.meshes import Points
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.tasks.file import MAX_OBJECTS, At, Drawn, Viewpoint
 from simrobot.mujoco.tasks.shapes import Pose, ring
-from simrobot.mujoco.tasks.source import Source
+from simrobot.mujoco.tasks.source import Place, Source
 from simrobot.mujoco.tasks.things import Thing
 from simrobot.protocol import Camera
 
@@ -33,9 +32,9 @@ class Layout:
     def __init__(self, source: Source, prefix: str = "") -> None:
         self.prefix = prefix
         self.things: dict[str, Thing] = {}
-        self._viewpoints: dict[str, Viewpoint] = {}
+        self._viewpoints: dict[str, tuple[Place, Viewpoint]] = {}
         for place, file in source.files:
-            self._viewpoints |= file.cameras
+            self._viewpoints |= {name: (place.at("cameras", name), entry) for name, entry in file.cameras.items()}
             for name, entry in file.objects.items():
                 here = place.at("objects", name)
                 if name in self.things:
@@ -43,7 +42,8 @@ class Layout:
                 if len(self.things) == MAX_OBJECTS:
                     raise here.fault(f"with its scene's, the file has over {MAX_OBJECTS} objects; remove some.")
                 self.things[name] = Thing.of(name, entry, here)
-        self.cameras = [Camera(name=name, width=v.width, height=v.height) for name, v in self._viewpoints.items()]
+        sizes = {name: viewpoint.size for name, (_, viewpoint) in self._viewpoints.items()}
+        self.cameras = [Camera(name=name, width=width, height=height) for name, (width, height) in sizes.items()]
         self.tints = [tint for thing in self.things.values() for tint in thing.tints(prefix)]
         self.files = [place.path for place, _ in source.files if place.path]
         self.files += [thing.place.resolve(thing.entry.mesh) for thing in self.things.values() if thing.entry.mesh]
@@ -52,8 +52,8 @@ class Layout:
     def build(self, spec: mujoco.MjSpec) -> None:
         for thing in self.things.values():
             thing.add_to(spec, self.prefix)
-        for name, viewpoint in self._viewpoints.items():
-            _add_camera(spec, name, viewpoint)
+        for name, (place, viewpoint) in self._viewpoints.items():
+            _add_camera(spec, name, viewpoint, place)
         loose = [thing for thing in self.things.values() if thing.is_loose]
         # Until a start state places them, they must not lie in one heap.
         height = 100.0
@@ -253,11 +253,11 @@ def _placing_order(things: dict[str, Thing]) -> list[Thing]:
         raise things[circle[0]].place.at("at").fault(f"{circle} count from each other; give one a place.") from None
 
 
-def _add_camera(spec: mujoco.MjSpec, name: str, viewpoint: Viewpoint) -> None:
+def _add_camera(spec: mujoco.MjSpec, name: str, viewpoint: Viewpoint, place: Place) -> None:
     """It replaces the robot's or the scene's camera of that name."""
     if old := spec.camera(name):
         spec.delete(old)
-    forward = np.subtract(viewpoint.look_at, viewpoint.position)
-    right = np.cross(forward, (0, 0, 1)) if math.hypot(*forward[:2]) > 1e-9 else np.array([0, -1, 0])
-    axes = [*right, *np.cross(right, forward)]
-    spec.worldbody.add_camera(name=name, pos=viewpoint.position, xyaxes=axes, fovy=viewpoint.fovy)
+    body = spec.body(viewpoint.body or "world")
+    if not body:
+        raise place.at("body").fault(f"there is no such body; use one of {[each.name for each in spec.bodies]}.")
+    viewpoint.add_to(body, name, viewpoint.fovy)

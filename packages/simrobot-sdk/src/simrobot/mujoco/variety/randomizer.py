@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from simrobot.mujoco.arms import Drive
 from simrobot.mujoco.randomization import PARTS, Randomization
-from simrobot.mujoco.rendering.cameras import scene_textures, texture_pixels
+from simrobot.mujoco.rendering.canvas import scene_textures, texture_pixels
 from simrobot.mujoco.rendering.effects import Effects
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.variety import pictures, surfaces
