@@ -160,3 +160,11 @@ sys.exit(simrobot._cli.main.main(["go2", "train"]))
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.stderr == "simrobot: Training needs jax; install this package's extra [train].\n"
     assert not list(tmp_path.iterdir())
+
+
+def test_running_a_policy_starts_no_telemetry(tmp_path):
+    """Before onnxruntime sends any, it writes an id and a queue of events under the cache folder."""
+    folders = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "TMPDIR"), str(tmp_path))
+    program = "import simrobot; simrobot.make_controller('go2', 'rl')"
+    subprocess.run([sys.executable, "-c", program], env=folders, check=True)
+    assert not list(tmp_path.iterdir())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -73,6 +74,8 @@ class OnnxNetwork:
     """A policy file, run by onnxruntime. Raises `ValueError` if the bytes are not one."""
 
     def __init__(self, file: bytes) -> None:
+        # Its official builds otherwise keep an id for the machine, and report each model's use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         try:
             import onnxruntime
         except ModuleNotFoundError:
