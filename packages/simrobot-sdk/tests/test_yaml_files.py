@@ -50,6 +50,8 @@ def test_a_file_reads_as_yaml_1_2_however_it_was_saved(tmp_path, content):
     ("content", "message"),
     [
         (CLEAN.replace("    mass", "\tmass"), "line 5: YAML takes no tab here; use spaces"),
+        (CLEAN.replace("name: ", "name:\xa0"), "line 3: this line or the one before has a no-break space"),
+        (CLEAN.replace("    mesh", "\xa0\xa0\xa0\xa0mesh"), "line 7: .*mesh: it has a no-break space"),
         (CLEAN + "name: yes\n", "line 8: this key appears twice"),
         (CLEAN.replace("2]", "2"), "line 7: while parsing a flow sequence"),
         (CLEAN.replace("size", "sise"), "line 6: parts.mug.sise: no such key belongs here; write size"),

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel, FiniteFloat, RootModel
 
 from simrobot.adapter import Vector
 from simrobot.errors import InvalidMessageError
 from simrobot.lerobot_units import Calibration, joint_channels
 from simrobot.protocol import Descriptor
+from simrobot.protocol.wire import parse
 from simrobot_lerobot.dataset import STATE, Dataset
 
 STEP = 360 / 4095  # degrees in one encoder step of an STS3215, as LeRobot counts
 STEPS_IN_A_RANGE = range(500, 4097)  # 44° to a whole turn
 MIN_READINGS = 12  # different ones, before their spacing counts as evidence
+
+
+class _Motor(BaseModel):
+    """Its range, in encoder steps. The file's other figures concern only the real motor."""
+
+    range_min: FiniteFloat
+    range_max: FiniteFloat
+
+
+class _Motors(RootModel[dict[str, _Motor]]):
+    """A calibration file."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +99,11 @@ def read_ranges(path: Path) -> dict[str, float]:
     ranges = {}
     for prefix, file in files.items():
         try:
-            for motor, figures in json.loads(file.read_bytes()).items():
-                ranges[f"{prefix}{motor}.pos"] = (figures["range_max"] - figures["range_min"]) * 360 / 4095
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise InvalidMessageError(
-                f"{file} is not a calibration file of LeRobot's, with a range_min and a range_max for each motor."
-            ) from None
+            motors = parse(_Motors, file.read_bytes()).root
+        except InvalidMessageError as error:
+            raise InvalidMessageError(f"{file} is not a calibration file of LeRobot's. {error}") from None
+        for motor, figures in motors.items():
+            ranges[f"{prefix}{motor}.pos"] = (figures.range_max - figures.range_min) * 360 / 4095
     return ranges
 
 

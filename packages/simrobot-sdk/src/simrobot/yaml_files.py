@@ -25,6 +25,7 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 16 * MAX_BYTES
 """The last two count an alias as all that it stands for, since a few lines of aliases can stand for billions."""
 _FAULTS_SHOWN = 5
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 _TOO_DEEP = f"it is nested over {MAX_DEPTH} deep, or an alias holds itself; flatten it."
 
 
@@ -103,6 +104,8 @@ def _explain_syntax(path: Path, content: bytes, error: MarkedYAMLError) -> str:
         return f"{place}: this key appears twice; remove one."
     if b"\t" in b"".join(content.splitlines()[line : line + 1]):
         return f"{place}: YAML takes no tab here; use spaces."
+    if _NO_BREAK_SPACE in b"".join(content.splitlines()[max(line - 1, 0) : line + 1]):
+        return f"{place}: this line or the one before has a no-break space, as pasted text does; type it again."
     problem = ", ".join(filter(None, (error.context, error.problem)))
     return f"{place}: {problem[:300]}. Check the indentation, brackets and quotes at and before that line."
 
@@ -147,6 +150,8 @@ def _remedy(model: type[BaseModel], fault: ErrorDetails) -> str:
         return f"add {fault['loc'][-1]}"
     if fault["type"] == "extra_forbidden":
         key = str(fault["loc"][-1])
+        if "\N{NO-BREAK SPACE}" in key:
+            return "it has a no-break space, as pasted text does; type it again"
         similar = difflib.get_close_matches(key, _known_keys(model) - {key}, n=1)
         return "no such key belongs here; " + (f"write {similar[0]}, or remove it" if similar else "remove it")
     message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
