@@ -1,5 +1,6 @@
 """The three public TorchScript policies, by their presets and with each usual mistake."""
 
+import copy
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 
 import simrobot
 from simrobot._cli.main import main
+from simrobot.robots import RobotOptions, open_physics
 from simrobot_go2 import layout
 from simrobot_go2.descriptions.presets import PRESETS
 from simrobot_go2.simulation import Setup
@@ -79,6 +81,13 @@ def test_check_names_each_mistake(describe, like, line, named, capsys):
 def test_a_reset_clears_the_memory_that_a_module_keeps_itself(describe):
     controller = simrobot.make_controller("go2", "rl", policy=describe("go2-rl-gym"))
     np.testing.assert_array_equal(actions(controller), actions(controller))
+
+
+def test_a_copy_has_the_memory_that_a_module_keeps_itself(describe):
+    controller = simrobot.make_controller("go2", "rl", policy=describe("go2-rl-gym"))
+    actions(controller)
+    seen, command = open_physics(RobotOptions("go2")).read_observation(), np.ones(4)
+    np.testing.assert_array_equal(copy.deepcopy(controller).act(seen, command), controller.act(seen, command))
 
 
 def test_a_module_that_returns_a_tuple_and_its_onnx_export_act_as_the_original(describe, assets, tmp_path):
