@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -39,6 +40,12 @@ class Sleepy(Nervous):
 @hookimpl
 def simrobot_controllers():
     return [ControllerEntry(kind.__name__.lower(), "For tests", "go2", kind) for kind in (Nervous, Sleepy)]
+"""
+SLOW_WORKER = """
+import os, pathlib, sys, time
+if "--process-name" in sys.orig_argv:
+    pathlib.Path(f"{os.getpid()}.worker").touch()
+    time.sleep(100)
 """
 
 
@@ -115,6 +122,22 @@ def test_no_worker_outlives_the_command(install_plugin, tmp_path, until, ending)
             process.kill()
     assert "Traceback" not in said
     until(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
+
+
+def test_ctrl_c_is_quiet_while_the_workers_still_import(tmp_path, until):
+    (tmp_path / "sitecustomize.py").write_text(SLOW_WORKER)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        process = push("--controller statue --workers 2", tmp_path)
+    with process:
+        try:
+            until(lambda: len(list(tmp_path.glob("*.worker"))) == 2, 60)
+            time.sleep(0.5)
+            os.killpg(process.pid, signal.SIGINT)
+            _, said = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert (process.returncode, said) == (130, "")
 
 
 def test_a_worker_that_dies_is_one_message():

@@ -19,6 +19,7 @@ from typing import Any, Self, TypeVar
 import loky
 from tqdm import tqdm
 
+from simrobot.commands import starting_workers
 from simrobot.errors import SimRobotError
 
 Item = TypeVar("Item")
@@ -80,6 +81,8 @@ class Workers:
                 self.count, initializer=_end_with_parent, initargs=(listening, scratch), env=_ONE_THREAD
             )
             self._cleanup.callback(self._pool.shutdown, kill_workers=True)
+            with starting_workers():
+                self._pool.submit(int)  # The first job starts them all.
         try:
             for future in [self._pool.submit(function, item) for item in items]:
                 yield future.result()

@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import functools
 import pkgutil
-from collections.abc import Callable, Mapping
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -92,6 +95,22 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (summary, _) in self._subcommands.items()])
+
+
+@contextmanager
+def starting_workers() -> Iterator[None]:
+    """Processes that start in this block ignore Ctrl-C from their first import on. It is the command's to answer.
+
+    So does this process until the block ends, so keep it short.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def command_entry(name: str, summary: str, target: str) -> CommandEntry:
