@@ -8,6 +8,7 @@ import simrobot
 from simrobot import InvalidMessageError
 from simrobot.mujoco.env import TaskEnv, make_vec
 from simrobot.mujoco.expert.episodes import run_episode
+from simrobot.mujoco.expert.perturbation import Perturbation
 from simrobot.mujoco.randomization import ALL, PARTS, PRESETS, Randomization
 
 CAMERAS = {"front": (64, 48)}
@@ -56,6 +57,30 @@ def test_every_arm_joint_starts_elsewhere_and_the_expert_still_succeeds():
     assert [each["success"] for each in episodes] == [True] * 3
     assert episodes[0] == episodes[2]
     assert episodes[0]["steps"] != episodes[1]["steps"]
+
+
+def test_the_perturbed_expert_recovers_from_nudges_and_from_a_slip():
+    with TaskEnv("so101", "pick-place", cameras=[]) as env:
+        expert = env.task.make_expert()
+        observation, _ = env.reset(seed=2)
+        perturbation = Perturbation(expert, seed=2)
+        nudges = []
+        for _ in range(env.task.max_steps):
+            action = expert.act(observation["state"], observation["task"])
+            applied = perturbation.apply(action)
+            nudges.append(np.abs(applied - action)[:5].max())
+            observation, _, success, _, _ = env.step(applied)
+            if success:
+                break
+    assert success
+    assert "from the fingers" in expert.setback
+    assert max(nudges) > 0.1
+    assert np.mean(np.equal(nudges, 0)) > 0.2
+
+
+def test_only_the_built_in_expert_can_be_perturbed():
+    with pytest.raises(simrobot.UnsupportedError, match="--perturb"):
+        Perturbation(object(), seed=0)
 
 
 def test_a_named_colour_stays_that_colour():

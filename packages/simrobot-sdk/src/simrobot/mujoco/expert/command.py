@@ -29,6 +29,7 @@ def expert_command(default_robot: str | None = None) -> click.Command:
     @click.option("--video", type=FILE, help="Film the episodes into a new MP4 file.")
     @click.option("--failures", is_flag=True, help="Film only the episodes that fail.")
     @randomize_option
+    @click.option("--perturb", is_flag=True, help="Nudge the arm and let grasps slip, so that the expert must recover.")
     @click.option("--cad", is_flag=True, help="Show the makers' meshes.")
     def expert(seed: int, count: int, results: Path | None, video: Path | None, failures: bool, **options: Any) -> None:
         """Let a task's scripted expert solve it."""
@@ -54,12 +55,13 @@ def _run(seeds: range, results: Path | None, video: Path | None, only_failures: 
     from simrobot.mujoco.expert.episodes import film, run_episode
 
     task = Path(options["task"]).name
+    perturb = options.pop("perturb")
     console = sys.stderr if results else sys.stdout
     with ExitStack() as stack:
         env = stack.enter_context(TaskEnv(cameras=[], **options))
         shoot = stack.enter_context(film(env, video)) if video and not only_failures else None
         with tqdm(seeds, desc=task, unit="episode", disable=None, leave=False) as progress:
-            episodes = [run_episode(env, seed, shoot) for seed in progress]
+            episodes = [run_episode(env, seed, shoot, perturb=perturb) for seed in progress]
         failed = [episode for episode in episodes if not episode["success"]]
         # The result comes first, since either file may still fail, on a full disk for instance.
         successes = len(episodes) - len(failed)
@@ -72,6 +74,6 @@ def _run(seeds: range, results: Path | None, video: Path | None, only_failures: 
         if video and only_failures and failed:
             shoot = stack.enter_context(film(env, video))
             for episode in tqdm(failed, desc="filming", unit="episode", disable=None, leave=False):
-                run_episode(env, episode["seed"], shoot)
+                run_episode(env, episode["seed"], shoot, perturb=perturb)
     if video:
         print(f"Wrote {video}." if shoot else "No episode failed, so there is no video.", file=console)

@@ -11,6 +11,7 @@ import numpy as np
 
 from simrobot.errors import UnsupportedError
 from simrobot.mujoco.env import TaskEnv
+from simrobot.mujoco.expert.perturbation import Perturbation
 from simrobot.mujoco.rendering.cameras import CameraRig, View
 from simrobot.mujoco.rendering.video import write_video
 from simrobot.protocol import CONTROL_RATE, Camera
@@ -21,11 +22,14 @@ _INSET_WIDTH = 320  # px
 _INSETS = 2
 
 
-def run_episode(env: TaskEnv, seed: int, shoot: Callable[[], None] | None = None) -> dict[str, Any]:
+def run_episode(
+    env: TaskEnv, seed: int, shoot: Callable[[], None] | None = None, *, perturb: bool = False
+) -> dict[str, Any]:
     """Run the task's expert until it succeeds or its time is up.
 
     Args:
         shoot: Is called after each step, and for one more second at the end, to show that the result lasts.
+        perturb: Whether to put the expert off its course.
 
     Returns:
         The episode's entry in a report. A failed one has `failure`: the stage that went wrong, if the expert says.
@@ -35,11 +39,13 @@ def run_episode(env: TaskEnv, seed: int, shoot: Callable[[], None] | None = None
         raise UnsupportedError("This task has no expert; give it `make_expert`, or write it as a task file.")
     observation, info = env.reset(seed=seed)
     expert.reset(observation["state"], observation["task"])
+    perturbation = Perturbation(expert, seed) if perturb else None
     steps = 0
     total = 0.0
     success = False
     while not success and steps < env.task.max_steps:
-        observation, reward, success, _, _ = env.step(expert.act(observation["state"], observation["task"]))
+        action = expert.act(observation["state"], observation["task"])
+        observation, reward, success, _, _ = env.step(perturbation.apply(action) if perturbation else action)
         steps += 1
         total += reward
         if shoot:

@@ -24,6 +24,7 @@ from simrobot.mujoco.meshes import Points
 from simrobot.mujoco.tasks import conditions as goals
 from simrobot.mujoco.tasks.instant import Instant, Setting
 from simrobot.mujoco.tasks.things import Thing
+from simrobot.protocol import Values
 from simrobot.timing import CONTROL_RATE
 
 _JUMP = 0.1  # m in one step: the world has been reset
@@ -83,8 +84,23 @@ class GoalExpert:
         assert self._plan
         next(self._plan)
         values = self._rest | (self._driver.channels() if self._driver else {})
-        for arm in self._arms:
-            values |= arm.hand.channels()
+        for hand in self.hands:
+            values |= hand.channels()
+        return self._to_action(values)
+
+    def changed(self, action: Vector, changes: Values) -> Vector:
+        """One of its actions, with other values for some channels."""
+        return self._to_action(to_values(self._channels, action) | changes)
+
+    @property
+    def has_arms(self) -> bool:
+        return bool(self._setting.arms)
+
+    @property
+    def hands(self) -> list[Hand]:
+        return [arm.hand for arm in self._arms]
+
+    def _to_action(self, values: Values) -> Vector:
         return to_vector(self._channels, values).clip(self._low, self._high)
 
     @property
@@ -107,7 +123,7 @@ class GoalExpert:
         self._plan = self._work()
 
     def _trouble(self) -> str | None:
-        for hand in (arm.hand for arm in self._arms):
+        for hand in self.hands:
             if np.abs(hand.angles() - hand.goal).max() > _OVERRULED:
                 return "the arm did not follow"
             if hand.load:
@@ -247,6 +263,9 @@ class GoalExpert:
         self.stage = f"lift {thing.name}"
         if rise:
             yield from arm.lift(rise)
+            if not arm.is_holding(thing):
+                arm.hand.load = None
+                raise Setback("it slid from the fingers")
 
     def _wait_for_rest(self, thing: Thing) -> Motion:
         """A thing that starts on a point or an edge has no speed yet, but is about to topple."""

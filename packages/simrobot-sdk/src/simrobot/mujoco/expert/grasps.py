@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from simrobot.mujoco.arms import Gripper
 from simrobot.mujoco.meshes import Points
@@ -19,6 +20,8 @@ _BITE = 0.014  # m from a thing's top to the fingertips. Deeper, a slanted jaw m
 _DEEPEST = 0.05  # m
 _OVER_GROUND = 0.003  # m
 _WALL = 0.03  # m: the width of the window in which a vessel's wall is sought
+_VARIATION = (0.002, 0.003, 0)  # m along the fingers, across them, and between them
+_TWIST = 0.05  # rad
 _HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
 
 
@@ -44,6 +47,13 @@ def grasp_across(gripper: Gripper, middle: Points, heading: float, width: float,
         middle_in_hand = (gripper.tip, 0, gripper.near_face(width) + width / 2)
         grasps.append(Grasp(Pose(middle - rotation @ middle_in_hand, rotation), width, cost))
     return grasps
+
+
+def varied(grasp: Grasp, rng: np.random.Generator) -> Grasp:
+    """The grasp a little deeper or shallower, off centre and askew, as a person takes it."""
+    shift = rng.uniform(-1, 1, 3) * _VARIATION
+    twist = Rotation.from_euler("x", rng.uniform(-_TWIST, _TWIST)).as_matrix()
+    return grasp._replace(pose=grasp.pose.then(Pose(shift, twist)))
 
 
 def find_grasps(shape: Shape, pose: Pose, gripper: Gripper, near: Points | None = None) -> list[Grasp]:

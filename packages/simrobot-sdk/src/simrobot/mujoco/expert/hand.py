@@ -45,12 +45,16 @@ class Senses:
 
 
 class Hand:
-    """`goal` is where the arm should be, and `grip` is the gripper's channel. Neither trails the measured pose."""
+    """`goal` is where the arm should be, and `grip` is the gripper's channel. Neither trails the measured pose.
+
+    `is_nudged` says that a `Perturbation` is moving the arm off its goal for a moment.
+    """
 
     def __init__(self, arm: ArmModel, kinematics: Kinematics, space: Space, senses: Senses) -> None:
         self.arm = arm
         self.kinematics = kinematics
         self.load: Load | None = None
+        self.is_nudged = False
         self._space = space
         self._senses = senses
         self._gains = np.array([drive.gain for drive in arm.drives])
@@ -75,9 +79,17 @@ class Hand:
     def angles(self) -> Vector:
         return np.asarray(self._offsets + self._gains * self._senses.now.measured(*self.arm.channels))
 
-    def channels(self) -> dict[str, float]:
+    def gap(self) -> float:
+        """Between the fingers, as measured, in m."""
+        return self.gripper.gap(*self._senses.now.measured(self.gripper.channel))
+
+    def look(self) -> None:
+        """Bring the picture of the world up to date, for `clearance`."""
+        self._space.see(self._senses.now)
+
+    def channels(self, nudge: Vector | float = 0) -> dict[str, float]:
         """A soft servo stops short by its load and its friction, so these aim past the goal, as a person learns to."""
-        aim = self.goal + self._sag + self._direction * self._friction / self._stiffness + self._trim
+        aim = self.goal + nudge + self._sag + self._direction * self._friction / self._stiffness + self._trim
         values = dict(zip(self.arm.channels, ((aim - self._offsets) / self._gains).tolist(), strict=True))
         return values | ({self.arm.gripper.channel: self.grip} if self.arm.gripper else {})
 
@@ -102,7 +114,7 @@ class Hand:
 
     def travel(self, path: list[Vector], grip: float | None = None, pace: float = 1) -> Motion:
         """Find a free way to the start of `path`, and go on along it."""
-        self._space.see(self._senses.now)
+        self.look()
         start, end = self.goal, path[0]
         widest = max(self.grip, grip or self.grip)
         is_free = self._freedom(start, end, widest)
@@ -136,6 +148,10 @@ class Hand:
         """Wait until the grasp site is within `tolerance` m of where it should be, and correct what is left."""
         wanted = self.kinematics.pose(self.goal).position
         before = self.angles()
+        # A nudge passes by itself, and to aim against it would teach a policy to overshoot.
+        while self.is_nudged and math.dist(self.kinematics.pose(before).position, wanted) > tolerance:
+            yield
+            before = self.angles()
         for _ in range(steps):
             if math.dist(self.kinematics.pose(before).position, wanted) < tolerance:
                 return
@@ -149,10 +165,9 @@ class Hand:
     def wait_for_fingers(self) -> Motion:
         before = math.inf
         for _ in range(CONTROL_RATE):
-            (value,) = self._senses.now.measured(self.gripper.channel)
-            if abs(self.gripper.gap(value) - before) < 0.0003:
+            if abs(self.gap() - before) < 0.0003:
                 return
-            before = self.gripper.gap(value)
+            before = self.gap()
             yield
 
     def _freedom(self, start: Vector, end: Vector, grip: float) -> Callable[[Vector], bool]:

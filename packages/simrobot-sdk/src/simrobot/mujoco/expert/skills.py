@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from simrobot.adapter import Vector
-from simrobot.mujoco.expert.grasps import DOWN, Grasp, grasp_across
+from simrobot.mujoco.expert.grasps import DOWN, Grasp, grasp_across, varied
 from simrobot.mujoco.expert.hand import Hand, Motion, Senses, Setback
 from simrobot.mujoco.expert.placing import UP, levelled
 from simrobot.mujoco.expert.space import Load, Space
@@ -20,6 +20,7 @@ from simrobot.mujoco.tasks.things import Thing
 
 _ON_TARGET = 0.003  # m
 _SIDE_ROOM = 0.007  # m between a finger and the thing, on the way down
+_MOST_SIDE_ROOM = 0.012  # m
 _HOVER = 0.022  # m between the fingertips and the top of the thing, before that
 _GRASPS_TRIED = 24
 _TURNS = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])
@@ -72,7 +73,7 @@ class Skills:
             if best and best[0] < costs[index] + 0.05:
                 break
             grasp = grasps[index]
-            if approach := self._approach(grasp, top):
+            if approach := self._approach(varied(grasp, self._senses.rng), top) or self._approach(grasp, top):
                 askew = 1 - np.trace(hand.pose(approach.closed).rotation.T @ grasp.pose.rotation) / 3
                 cost = costs[index] + 8 * askew
                 best = (cost, approach) if best is None or cost < best[0] else best
@@ -208,7 +209,7 @@ class Skills:
         pose = hand.pose(closed)
         if pose.rotation[:, 2] @ grasp.pose.rotation[:, 2] < 0.9 or pose.rotation[2, 0] > -0.6:
             return None
-        for room in (_SIDE_ROOM, _SIDE_ROOM / 2):
+        for room in (self._senses.rng.uniform(_SIDE_ROOM, _MOST_SIDE_ROOM), _SIDE_ROOM, _SIDE_ROOM / 2):
             gap = grasp.width + 3.5 * room
             grip = gripper.value_for(gap)
             # A finger that does not open must keep its distance by the arm's moving aside.
