@@ -86,7 +86,9 @@ def test_a_killed_run_resumes_with_no_finished_episode_lost(commands, load, unti
     assert "Another run" in capsys.readouterr().err
 
     played, play = [], demo_workers.play
-    monkeypatch.setattr(demo_workers, "play", lambda env, seed: played.append(seed) or play(env, seed))
+    monkeypatch.setattr(
+        demo_workers, "play", lambda env, seed, **flags: played.append(seed) or play(env, seed, **flags)
+    )
     assert main(demos_command(root, more, "--seed=0")) == 0
     assert played == [finished, finished + 1]
     episodes = load(root)[1]
@@ -121,7 +123,7 @@ def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_
 
 
 def test_tasks_share_the_episodes_and_each_episode_has_its_sentence_and_rewards(load, tmp_path):
-    flags = ("--task=pick-cube", "--episodes=3", "--seed=10", "--rewards", "--scene=room", "--randomize")
+    flags = ("--task=pick-cube", "--episodes=3", "--seed=10", "--scene=room", "--randomize")
     assert main(demos_command(tmp_path / "data", *flags)) == 0
     provenance = json.loads((tmp_path / "data/meta/simrobot.json").read_text())
     assert sorted(provenance["tasks"]) == ["pick-cube", "reach", "reach"]
@@ -135,6 +137,17 @@ def test_tasks_share_the_episodes_and_each_episode_has_its_sentence_and_rewards(
         assert {frame["task"] for frame in frames} == {info["instruction"]}
         assert [float(frame["next.reward"]) for frame in frames] == pytest.approx(rewards, abs=1e-6)
         assert [bool(frame["next.success"]) for frame in frames] == [False] * (len(frames) - 1) + [True]
+
+
+def test_perturbed_episodes_store_the_experts_own_actions_and_rewards_can_be_left_out(load, tmp_path):
+    flags = ("--profile=so101", "--episodes=1", "--seed=0", "--perturb", "--no-rewards")
+    assert main(demos_command(tmp_path / "data", *flags)) == 0
+    dataset, (episode,) = load(tmp_path / "data")
+    assert not {"next.reward", "next.success"} & set(dataset.features)
+    with closing(MujocoEnv("reach", "so101", cameras={})) as env:
+        calm = demo_workers.play(env, 0)[:30]  # Both runs are still on their way to the target.
+    assert np.array_equal(episode["action"][:30], [frame["action"] for frame in calm])
+    assert np.abs(episode["observation.state"][:30] - [frame["observation.state"] for frame in calm]).max() > 2
 
 
 @pytest.mark.parametrize("taken", ["data", "data.partial"])

@@ -21,8 +21,10 @@ from lerobot.utils.feature_utils import hw_to_dataset_features
 from lerobot_robot_mujoco.env import MujocoEnv
 from lerobot_robot_mujoco.expert import make_expert
 from lerobot_robot_mujoco.features import CameraSize
+from simrobot.adapter import Vector
 from simrobot.channels import to_values
 from simrobot.errors import SimRobotError
+from simrobot.mujoco.expert.perturbation import Perturbation
 from simrobot.protocol import CONTROL_RATE
 from simrobot_lerobot.partial import Settings
 
@@ -47,7 +49,7 @@ class Demonstrator:
         """Play the episode of this seed. If the expert succeeds, write it to a new folder."""
         settings = self._settings
         env = self._env(settings.task_of(seed))
-        frames = play(env, seed)
+        frames = play(env, seed, perturb=settings.perturb)
         if not frames:
             return False
         features = hw_to_dataset_features(env.features.of_action, ACTION)
@@ -62,6 +64,9 @@ class Demonstrator:
             settings.robot_type or env.features.robot_type,
             use_videos=not settings.images,
             video_backend="pyav",  # Nothing is decoded. With none named, LeRobot probes for FFmpeg, and complains.
+            streaming_encoding=True,  # Otherwise each picture goes to the disk as a PNG, and is read back twice.
+            encoder_queue_maxsize=len(frames) + 1,  # A full queue would drop frames.
+            encoder_threads=1,
         )
         for frame in frames:
             dataset.add_frame({key: frame[key] for key in (*features, "task")})
@@ -88,25 +93,32 @@ class Demonstrator:
         return self._envs[task]
 
 
-def play(env: MujocoEnv, seed: int) -> list[dict[str, Any]]:
-    """An episode's frames, or none if the expert fails."""
+def play(env: MujocoEnv, seed: int, *, perturb: bool = False) -> list[dict[str, Any]]:
+    """An episode's frames, or none if the expert fails. They hold the expert's own actions, even if it is perturbed."""
     physics = env.inner.physics
     observation, _ = env.reset(seed=seed)
     expert = make_expert(physics)  # A new one, so that nothing carries over from the episodes before.
     expert.reset(physics.read_observation(), physics.read_task())
+    perturbation = Perturbation(expert, seed) if perturb else None
     frames = []
     while True:
         wanted = expert.act(physics.read_observation(), physics.read_task())
-        targets = physics.validate_action(wanted.clip(physics.actions.low, physics.actions.high))
-        numbers = env.features.action(to_values(env.descriptor.action_channels, targets))
-        # Rounded before it is applied, so that the stored action replays to the very same state.
-        action = np.array(list(numbers.values()), np.float32)
+        action = _as_stored(env, wanted)
+        applied = _as_stored(env, perturbation.apply(wanted)) if perturbation else action
         frame = {f"{OBS_IMAGES}.{name}": image for name, image in observation.get("pixels", {}).items()}
         frame |= {OBS_STATE: observation["agent_pos"], ACTION: action, "task": env.task_description}
-        observation, reward, success, out_of_time, _ = env.step(action)
+        observation, reward, success, out_of_time, _ = env.step(applied)
         frames.append(frame | {REWARD: np.array([reward], np.float32), SUCCESS: np.array([success])})
         if success or out_of_time:
             return frames if success else []
+
+
+def _as_stored(env: MujocoEnv, action: Vector) -> Any:
+    """In the dataset's units, and rounded before it is applied, so that it replays to the very same state."""
+    physics = env.inner.physics
+    targets = physics.validate_action(action.clip(physics.actions.low, physics.actions.high))
+    numbers = env.features.action(to_values(env.descriptor.action_channels, targets))
+    return np.array(list(numbers.values()), np.float32)
 
 
 @contextmanager

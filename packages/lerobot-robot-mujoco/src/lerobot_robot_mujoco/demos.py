@@ -26,6 +26,7 @@ from lerobot_robot_mujoco.expert import make_expert
 from lerobot_robot_mujoco.features import CameraSize, Features
 from simrobot.errors import ConflictError, InvalidMessageError, SimRobotError
 from simrobot.files import writing
+from simrobot.mujoco.expert.perturbation import Perturbation
 from simrobot.protocol import Descriptor
 from simrobot.robots import open_physics
 from simrobot_lerobot.partial import Settings, episode_folder, finished_seeds
@@ -51,7 +52,8 @@ def write_demos(
     cameras: Mapping[str, CameraSize] | None,
     images: bool,
     randomize: str,
-    rewards: bool,
+    perturb: bool,
+    no_rewards: bool,
     robot_type: str | None,
     workers: int | None,
     units: UnitChoice,
@@ -66,7 +68,9 @@ def write_demos(
     worlds = [Source().options(SimulationFlags(task, profile, scene, randomize=randomize), "--") for task in tasks]
     descriptors = [describe(options) for options in worlds]
     for options in worlds:
-        make_expert(open_physics(options))
+        expert = make_expert(open_physics(options))
+        if perturb:
+            Perturbation(expert, seed)  # It refuses an expert that it cannot perturb.
     features = _common_features(descriptors, cameras, units)
     if not images:
         features.check_video_sizes("--images")
@@ -79,7 +83,8 @@ def write_demos(
         first_seed=seed,
         calibration=features.calibration,
         randomization=str(worlds[0].randomize) if worlds[0].randomize else None,
-        rewards=rewards,
+        perturb=perturb,
+        rewards=not no_rewards,
         robot_type=robot_type,
         model_fingerprints=[descriptor.model_fingerprint for descriptor in descriptors],
     )
@@ -89,7 +94,7 @@ def write_demos(
     if root.exists():
         raise ConflictError(f"{root} exists already, and stays as it is; choose another --root or --repo-id.")
     partial = root.with_name(f"{root.name}.partial")
-    _start_or_resume(partial, settings)
+    settings = _start_or_resume(partial, settings)
     try:
         with filelock.FileLock(partial / "lock", timeout=0):
             _record(settings, partial, episodes, workers)
@@ -114,7 +119,8 @@ def _common_features(
     return first
 
 
-def _start_or_resume(partial: Path, settings: Settings) -> None:
+def _start_or_resume(partial: Path, settings: Settings) -> Settings:
+    """Return the settings to go on with."""
     if not partial.exists():
         partial.parent.mkdir(parents=True, exist_ok=True)
         with writing(partial) as draft:
@@ -124,11 +130,13 @@ def _start_or_resume(partial: Path, settings: Settings) -> None:
     if begun.old_gripper:
         check_old_gripper(partial, settings.profile)
     ignored = {"old_gripper"}
-    if begun.model_fingerprints is None:
+    if begun.model_fingerprints is None:  # Release 0.1 began it, and its episodes have no rewards.
+        settings = settings.model_copy(update={"rewards": False})
         ignored |= {"model_fingerprints", "profile"} if begun.old_gripper else {"model_fingerprints"}
     changed = {key: value for key, value in begun if key not in ignored and value != getattr(settings, key)}
     if changed:
         raise ConflictError(f"{partial} holds an interrupted run with {changed}; repeat that run, or delete it.")
+    return settings
 
 
 def _record(settings: Settings, partial: Path, episodes: int, workers: int | None) -> None:

@@ -53,7 +53,8 @@ def lerobot() -> None:
 @click.option("--cameras", help="As --robot.cameras, such as '{front: {width: 128, height: 96}}'.")
 @click.option("--images", is_flag=True, help="Store lossless images, not video.")
 @randomize_option
-@click.option("--rewards", is_flag=True, help="Add the columns next.reward and next.success.")
+@click.option("--perturb", is_flag=True, help="Nudge the arm and let grasps slip, so that the data shows recoveries.")
+@click.option("--no-rewards", is_flag=True, help="Leave out next.reward and next.success, to merge with real data.")
 @click.option("--robot-type", help="The dataset's robot type, to merge it with one of an older type.")
 @click.option("--workers", type=click.IntRange(1), help="How many processes. Left out, one for each core.")
 @unit_options

@@ -35,6 +35,7 @@ class Settings(BaseModel):
     first_seed: int
     calibration: Calibration = Calibration()
     randomization: str | None = None
+    perturb: bool = False
     rewards: bool = False
     robot_type: str | None = None
     model_fingerprints: list[str] | None = None
