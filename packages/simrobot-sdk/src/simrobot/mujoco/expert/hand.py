@@ -60,9 +60,7 @@ class Hand:
         self._gains = np.array([drive.gain for drive in arm.drives])
         self._offsets = np.array([drive.offset for drive in arm.drives])
         model = space.model
-        actuators = [drive.actuator for drive in arm.drives]
-        gears = model.actuator_gear[model.actuator_outadr[actuators], 0]
-        self._stiffness = -model.actuator_biasprm[actuators, 1] * gears**2
+        self._stiffness = np.array([drive.stiffness(model) for drive in arm.drives])
         self._friction = model.dof_frictionloss[model.jnt_dofadr[arm.joints]]
         self._direction = np.zeros(len(arm.drives))
         self._trim = np.zeros(len(arm.drives))
