@@ -63,4 +63,6 @@ def test_a_robot_that_brings_its_own_floor_stands_in_a_scene(plugins):
 def test_the_example_controller_is_scored(plugins):
     report = json.loads(command("go2", "push", "--controller", "lean", "--random", "2", "--json", "-", status=(0, 1)))
     assert report["controller"] == "lean"
-    assert not any("raised" in json.dumps(trial) for trial in report["trials"])
+    failures = [outcome["failure"] for outcome in report["outcomes"]]
+    assert failures
+    assert "controller" not in failures

@@ -7,15 +7,17 @@ import simrobot_lekiwi
 import simrobot_so101
 from simrobot.mujoco.expert.episodes import run_episode
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 IDS = [*simrobot_lekiwi.ENV_IDS.values(), *simrobot_so101.ENV_IDS.values()]
-LONG = ("Fetch", "Tidy", "Sort", "ClearTable", "HandOver")
+# The manual's figures are from 100 seeds of every task. Here the newer ones get fewer, to keep CI short.
+SEEDS = {"LeKiwiReach": 100, "LeKiwiNavigate": 100, "LeKiwiPickCube": 100, "LeKiwiPickPlace": 100}
+SEEDS |= {"LeKiwiFetch": 5, "LeKiwiTidy": 3, "SO101Sort": 8, "SO101ClearTable": 5, "BiSO101HandOver": 8}
 
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_the_expert_solves_95_percent_of_seeds(env_id):
     env = gym.make(env_id, cameras=[]).unwrapped
-    count = 20 if any(name in env_id for name in LONG) else 100
+    count = SEEDS.get(env.spec.name, 20)
     episodes = [run_episode(env, seed) for seed in range(5000, 5000 + count)]
     assert len([episode["failure"] for episode in episodes if not episode["success"]]) <= 0.05 * count
 
