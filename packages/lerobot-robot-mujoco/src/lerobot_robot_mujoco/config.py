@@ -31,8 +31,10 @@ class SimulationFlags:
     profile: str | None = None
     # A scene's name or file. Left out, it is the task's or the robot's own.
     scene: str | None = None
-    # Such as '{front: {width: 128, height: 96}}', or '{}' for none. Left out, all of them at full size.
+    # Such as '{front: {width: 128, height: 96, use_depth: true}}', or '{}' for none. Left out, all at full size.
     cameras: dict[str, CameraSize] | None = None
+    # fast, or high for shadows and smooth edges, which is too slow for real time without a GPU.
+    quality: str | None = None
     # What varies with each episode's seed: true for all, or text such as looks or 'mass,friction'.
     randomize: bool | str | None = None
     # If false, joints go from -100 to 100, as in older datasets. Left out, they are in degrees.

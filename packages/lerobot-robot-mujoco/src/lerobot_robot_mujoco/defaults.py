@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from huggingface_hub import hf_hub_download
 from lerobot.utils.constants import HF_LEROBOT_HOME
 
 from lerobot_robot_mujoco.config import SimulationFlags
-from lerobot_robot_mujoco.features import CameraSize, Features, camera_key
+from lerobot_robot_mujoco.features import DEPTH, CameraSize, Features, camera_key
 from simrobot.errors import IncompatibleModelError
 from simrobot.hooks import TaskEntry
 from simrobot.mujoco.randomization import Randomization
@@ -45,6 +45,7 @@ class Source:
         episodes: Those that matter, of which the first gives the defaults.
         camera_sizes: Each camera's (width, height) by its key, or None if they are not known.
         is_policy: Whether a policy is to see the pictures, whose sizes must then be the same.
+        depth_unit: That in which the dataset was recorded, or in which the policy was trained.
         lacks_dataset: Whether it is a policy whose dataset is not on this machine.
     """
 
@@ -53,11 +54,12 @@ class Source:
     episodes: list[EpisodeInfo] = field(default_factory=list)
     camera_sizes: dict[str, tuple[int, int]] | None = None
     is_policy: bool = False
+    depth_unit: str = "mm"
     lacks_dataset: bool = False
 
     @classmethod
     def of_dataset(cls, dataset: Dataset, episodes: list[EpisodeInfo], *, is_policy: bool = False) -> Source:
-        return cls("the dataset", dataset, episodes, dataset.camera_sizes, is_policy)
+        return cls("the dataset", dataset, episodes, dataset.camera_sizes, is_policy, depth_unit=dataset.depth_unit)
 
     @classmethod
     def of_policy(cls, path: str) -> Source:
@@ -72,7 +74,9 @@ class Source:
         if not dataset and env.get("type") == "mujoco":
             episodes = [EpisodeInfo(task=env.get("task_file") or env.get("task"), scene=env.get("scene"))]
         name = "the policy's training data"
-        return cls(name, dataset, episodes, sizes if inputs else None, True, lacks_dataset=bool(inputs) and not dataset)
+        lacks_dataset = bool(inputs) and not dataset
+        source = cls(name, dataset, episodes, sizes if inputs else None, is_policy=True, lacks_dataset=lacks_dataset)
+        return replace(source, depth_unit=(training.get("dataset") or {}).get("depth_output_unit", "mm"))
 
     def options(self, flags: SimulationFlags, prefix: str) -> RobotOptions:
         """The robot, task, scene and randomisation. `prefix` is how the flags start, such as `--robot.`."""
@@ -107,7 +111,10 @@ class Source:
         elif self.dataset and not known and flags.use_degrees is None:
             say(f"{self.name} does not show its units; if they are not degrees, give {prefix}use_degrees=false.")
         cameras = self._cameras(descriptor) if flags.cameras is None else flags.cameras
-        features = Features(descriptor, cameras, calibration)
+        provenance = self.dataset.provenance if self.dataset else None
+        quality = flags.quality or (provenance.quality if provenance else "fast")
+        features = Features(descriptor, cameras, calibration, quality)
+        self._check_depth_units(features, prefix)
         if self.is_policy:
             self._check_sizes(features, prefix)
         return features
@@ -142,17 +149,30 @@ class Source:
         if self.camera_sizes is None:
             return None
         names = {camera_key(camera.name): camera.name for camera in descriptor.cameras}
-        cameras = {names[key]: CameraSize(*size) for key, size in self.camera_sizes.items() if key in names}
-        if len(cameras) < len(self.camera_sizes):  # A --rename_map may give it any of ours under another name.
+        sizes = self.camera_sizes
+        cameras = {names[key]: CameraSize(*size) for key, size in sizes.items() if key in names}
+        for key, name in names.items():
+            if key + DEPTH in sizes.keys() - names.keys():
+                cameras[name] = CameraSize(*sizes[key + DEPTH], use_depth=True, depth_unit=self.depth_unit)
+        # A --rename_map may give it any of ours under another name.
+        if any(key not in names and key.removesuffix(DEPTH) not in names for key in sizes):
             return dict.fromkeys(names.values(), CameraSize()) | cameras
         return cameras
 
+    def _check_depth_units(self, features: Features, prefix: str) -> None:
+        for name, unit in features.depth_units.items():
+            if camera_key(name) + DEPTH in (self.camera_sizes or {}) and unit != self.depth_unit:
+                raise IncompatibleModelError(
+                    f"The depth of {name!r} is in {unit}, but in {self.depth_unit} in {self.name}; "
+                    f"leave {prefix}cameras out, or give the camera depth_unit: {self.depth_unit}."
+                )
+
     def _check_sizes(self, features: Features, prefix: str) -> None:
         for key, (width, height) in (self.camera_sizes or {}).items():
-            size = features.sizes.get(features.cameras.get(key, ""))
-            if size and size != (width, height):
+            shape = features.image_shapes.get(key)
+            if shape and shape[:2] != (height, width):
                 raise IncompatibleModelError(
-                    f"The camera {key!r} is {size[0]}x{size[1]}, but {width}x{height} in {self.name}. A policy "
+                    f"The camera {key!r} is {shape[1]}x{shape[0]}, but {width}x{height} in {self.name}. A policy "
                     f"does worse on other sizes; leave {prefix}cameras out to get the right ones."
                 )
 

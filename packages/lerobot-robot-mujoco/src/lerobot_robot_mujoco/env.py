@@ -16,7 +16,7 @@ from lerobot.utils.constants import ACTION, OBS_IMAGES, OBS_STATE
 
 from lerobot_robot_mujoco.config import SimulationFlags
 from lerobot_robot_mujoco.defaults import DEFAULT_PROFILE, DEFAULT_TASK, Source, local_dataset
-from lerobot_robot_mujoco.features import CameraSize, Features
+from lerobot_robot_mujoco.features import CameraSize, Features, camera_arguments
 from simrobot.channels import to_values, to_vector
 from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.lerobot_units import Calibration
@@ -30,6 +30,9 @@ GYM_ID = "lerobot_robot_mujoco/Task-v0"
 class MujocoEnv(gym.Env[dict[str, Any], Any]):
     """Observations are `{"agent_pos": state, "pixels": {camera: image}}`. Success terminates; the time limit truncates.
 
+    LeRobot takes only colour under `pixels`, and passes other keys to the policy as they are. So a camera's depth is
+    `images.NAME_depth`, as float32 of shape (1, height, width).
+
     Args:
         task: A task's name or file.
         profile: A robot's name or file.
@@ -39,10 +42,12 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         scene: A scene's name or file. Left out, the task's or the robot's own.
         calibration: The fields of a `simrobot.lerobot_units.Calibration`. Left out, joints are in degrees.
         randomize: What varies with each episode's seed, as `Randomization.parse` reads it.
+        quality: `fast`, or `high` for shadows and smooth edges.
 
     Attributes:
         inner: The same simulation in SI units.
         task_description: The present episode's sentence.
+        pictures: Those of the last observation, with the robot's keys, shapes and types.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": CONTROL_RATE}
@@ -51,21 +56,29 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         self,
         task: str = DEFAULT_TASK,
         profile: str = DEFAULT_PROFILE,
-        cameras: Mapping[str, Mapping[str, int | None]] | None = None,
+        cameras: Mapping[str, Mapping[str, Any]] | None = None,
         episode_length: int | None = None,
         render_mode: str | None = "rgb_array",
         *,
         scene: str | None = None,
         calibration: Mapping[str, Any] | None = None,
         randomize: bool | str | Randomization = False,
+        quality: str = "fast",
     ) -> None:
         from simrobot.mujoco.env import TaskEnv
 
         self.descriptor = descriptor = describe(RobotOptions(profile, task, scene=scene, randomize=randomize))
         sizes = None if cameras is None else {name: CameraSize(**size) for name, size in cameras.items()}
-        self.features = features = Features(descriptor, sizes, Calibration(**(calibration or {})))
+        self.features = features = Features(descriptor, sizes, Calibration(**(calibration or {})), quality)
         self.inner = TaskEnv(
-            profile, task, scene=scene, cameras=features.sizes, randomize=randomize, render_mode=render_mode
+            profile,
+            task,
+            scene=scene,
+            cameras=features.sizes,
+            depth=list(features.depth_units),
+            quality=quality,
+            randomize=randomize,
+            render_mode=render_mode,
         )
         self.render_mode = render_mode
         # The names that lerobot-eval asks an env for.
@@ -78,8 +91,11 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
         self.action_space = gym.spaces.Box(_vector(low), _vector(high))
         spaces: dict[str, gym.Space[Any]] = {"agent_pos": gym.spaces.Box(-np.inf, np.inf, (len(features.state_keys),))}
         if features.sizes:
-            shapes = features.image_shapes.items()
-            spaces["pixels"] = gym.spaces.Dict([(name, gym.spaces.Box(0, 255, s, np.uint8)) for name, s in shapes])
+            shapes = [(key, features.image_shapes[key]) for key in features.cameras]
+            spaces["pixels"] = gym.spaces.Dict([(key, gym.spaces.Box(0, 255, s, np.uint8)) for key, s in shapes])
+        for key, (height, width, channels) in features.image_shapes.items():
+            if channels == 1:
+                spaces[f"images.{key}"] = gym.spaces.Box(0, np.inf, (1, height, width))
         self.observation_space = gym.spaces.Dict(spaces)
 
     def reset(
@@ -111,7 +127,10 @@ class MujocoEnv(gym.Env[dict[str, Any], Any]):
     def _convert(self, observation: Mapping[str, Any]) -> dict[str, Any]:
         state = self.features.state(to_values(self.descriptor.observation_channels, observation["state"]))
         pixels = {key: observation[f"pixels/{name}"] for key, name in self.features.cameras.items()}
-        return {"agent_pos": _vector(state), **({"pixels": pixels} if pixels else {})}
+        depths = self.features.depths({name: observation[f"depth/{name}"] for name in self.features.depth_units})
+        self.pictures = pixels | depths
+        images = {f"images.{key}": depth.transpose(2, 0, 1).astype(np.float32) for key, depth in depths.items()}
+        return {"agent_pos": _vector(state), **({"pixels": pixels} if pixels else {}), **images}
 
 
 def env_arguments(options: RobotOptions, features: Features) -> dict[str, Any]:
@@ -120,7 +139,8 @@ def env_arguments(options: RobotOptions, features: Features) -> dict[str, Any]:
         "task": options.task,
         "profile": options.name,
         "scene": options.scene,
-        "cameras": {name: asdict(CameraSize(*size)) for name, size in features.sizes.items()},
+        "cameras": camera_arguments(features.sizes, features.depth_units),
+        "quality": features.quality,
         "calibration": asdict(features.calibration),
     }
 
@@ -164,6 +184,7 @@ class MujocoEnvConfig(SimulationFlags, EnvConfig):
         # LeRobot logs and saves the fields, so they show what runs.
         self.profile = options.name
         self.scene = options.scene
+        self.quality = features.quality
         self.task = Path(str(options.task)).stem
         self.task_file = None if self.task == options.task else options.task
         self.features = {
@@ -205,6 +226,7 @@ def _command_source() -> Source:
     """
     if "train" in Path(sys.argv[0]).name:
         dataset = local_dataset(parser.parse_arg("dataset.repo_id"), parser.parse_arg("dataset.root"))
-        return Source.of_dataset(dataset, dataset.episode_infos, is_policy=True) if dataset else Source()
+        source = Source.of_dataset(dataset, dataset.episode_infos, is_policy=True) if dataset else Source()
+        return replace(source, depth_unit=parser.parse_arg("dataset.depth_output_unit") or "mm")
     policy = parser.get_path_arg("policy")
     return Source.of_policy(policy) if policy else Source()

@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from simrobot.errors import InvalidMessageError
 from simrobot.lerobot_units import Calibration, LeRobotUnits
-from simrobot.protocol import MAX_IMAGE_SIDE, Camera, Descriptor
+from simrobot.protocol import MAX_IMAGE_SIDE, Camera, Descriptor, Quality
+from simrobot.protocol.frames import Depth
 from simrobot_lerobot.dataset import ROBOT_TYPES
 
+DEPTH = "_depth"
+"""Follows a camera's key in that of its depth."""
 MIN_VIDEO_SIDE = 32  # px; LeRobot's encoder, SVT-AV1, can crash the process on smaller pictures
 
 
 @dataclass
 class CameraSize:
-    """In pixels. A side that is left out is the profile's."""
+    """In pixels. A side that is left out is the profile's.
+
+    `use_depth` adds the feature NAME_depth. In `mm` it is uint16, as from LeRobot's RealSense; in `m` it is float32.
+    """
 
     width: int | None = None
     height: int | None = None
+    use_depth: bool = False
+    depth_unit: str = "mm"
 
 
 class Features(LeRobotUnits):
@@ -28,15 +40,21 @@ class Features(LeRobotUnits):
         descriptor: The robot.
         cameras: Chooses among its cameras and sizes them. None is all of them at full size.
         calibration: The joints' units. Left out, they are degrees.
+        quality: Of the colour pictures: `fast` or `high`.
 
     Attributes:
         sizes: Each camera's (width, height), by its name in the model.
         cameras: Each camera's name in the model, by its key in LeRobot.
-        image_shapes: Each camera's (height, width, 3), by its key.
+        image_shapes: Each camera's (height, width, 3), by its key, and each depth's (height, width, 1).
+        depth_units: Those of the cameras that give depth, by their names in the model.
     """
 
     def __init__(
-        self, descriptor: Descriptor, cameras: Mapping[str, CameraSize] | None, calibration: Calibration | None = None
+        self,
+        descriptor: Descriptor,
+        cameras: Mapping[str, CameraSize] | None,
+        calibration: Calibration | None = None,
+        quality: str = "fast",
     ) -> None:
         super().__init__(descriptor, calibration)
         # LeRobot merges or resumes datasets only of one robot type.
@@ -51,6 +69,26 @@ class Features(LeRobotUnits):
         if len(self.cameras) < len(self.sizes):
             raise InvalidMessageError(f"LeRobot takes / for _, so two of {list(self.sizes)} are alike; rename one.")
         self.image_shapes = {camera_key(name): (height, width, 3) for name, (width, height) in self.sizes.items()}
+        self.depth_units = {name: camera.depth_unit for name, camera in cameras.items() if camera.use_depth}
+        for name, unit in self.depth_units.items():
+            key = camera_key(name)
+            if unit not in ("mm", "m"):
+                raise InvalidMessageError(f"The depth_unit of {name!r} is {unit!r}; give mm or m.")
+            if key + DEPTH in self.cameras:
+                raise InvalidMessageError(f"The depth of {name!r} has the key of another camera; leave one out.")
+            self.image_shapes[key + DEPTH] = (*self.image_shapes[key][:2], 1)
+        if quality not in get_args(Quality):
+            raise InvalidMessageError(f"No quality {quality!r}; use one of {list(get_args(Quality))}.")
+        self.quality = cast(Quality, quality)
+
+    def depths(self, metres: Mapping[str, Depth]) -> dict[str, NDArray[Any]]:
+        """Each depth feature by its key, from the pictures by camera name. LeRobot tells the unit by the type."""
+        depths: dict[str, NDArray[Any]] = {}
+        for name, unit in self.depth_units.items():
+            depth = metres[name][..., None]
+            in_unit = depth if unit == "m" else np.rint(1000 * depth).clip(0, 2**16 - 1).astype(np.uint16)
+            depths[camera_key(name) + DEPTH] = in_unit
+        return depths
 
     @property
     def of_action(self) -> dict[str, type]:
@@ -68,6 +106,14 @@ class Features(LeRobotUnits):
                     f"The camera {name!r} is too small for video; give each side {MIN_VIDEO_SIDE} pixels, "
                     f"or {images_flag}."
                 )
+
+
+def camera_arguments(sizes: Mapping[str, tuple[int, int]], depth_units: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """The fields of each camera's `CameraSize`."""
+    return {
+        name: asdict(CameraSize(*size, name in depth_units, depth_units.get(name, "mm")))
+        for name, size in sizes.items()
+    }
 
 
 def camera_key(name: str) -> str:

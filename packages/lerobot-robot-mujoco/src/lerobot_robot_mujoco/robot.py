@@ -20,6 +20,7 @@ from lerobot_robot_mujoco.defaults import say
 from lerobot_robot_mujoco.episodes import Episodes
 from simrobot.errors import IncompatibleModelError, InvalidMessageError, UnsupportedError
 from simrobot.protocol import CONTROL_RATE, Values
+from simrobot.protocol.frames import Frames
 from simrobot_lerobot.dataset import ROBOT_TYPES
 from simrobot_lerobot.provenance import Provenance
 
@@ -90,7 +91,7 @@ class MujocoRobot(Robot):
         if self.is_connected:
             raise DeviceAlreadyConnectedError("The robot is connected already.")
         try:
-            self.client.frames(self.features.sizes)  # The first picture loads OpenGL, which is slow.
+            self._frames()  # The first picture loads OpenGL, which is slow.
             self._control = self.client.control(resume=True)
             if self.config.url and self.episodes.known_seed is not None:
                 self._control.reset(self.episodes.known_seed)
@@ -102,7 +103,7 @@ class MujocoRobot(Robot):
             self.__class__ = _RobotWithEpisodeHooks
 
     def get_observation(self) -> dict[str, Any]:
-        """The state in LeRobot's units, and each camera's RGB picture."""
+        """The state in LeRobot's units, and each camera's RGB picture, and the depths that were asked for."""
         self._connected()
         with self.episodes.keeping_finished():
             if self.episodes.is_about_to_be_recorded():
@@ -165,10 +166,14 @@ class MujocoRobot(Robot):
         return self._control
 
     def _observe(self) -> dict[str, Any]:
-        frames = self.client.frames(self.features.sizes)
+        frames = self._frames()
         self.episodes.after_observation(frames.observation)
         images = {key: frames.images[name] for key, name in self.features.cameras.items()}
-        return {**self.features.state(frames.observation.values), **images}
+        return {**self.features.state(frames.observation.values), **images, **self.features.depths(frames.depth)}
+
+    def _frames(self) -> Frames:
+        features = self.features
+        return self.client.frames(features.sizes, depth=list(features.depth_units), quality=features.quality)
 
     def _start_recorded_episode(self) -> None:
         if not self.episodes.is_fresh:  # LeRobot 0.7 has called start_episode itself.
@@ -177,6 +182,7 @@ class MujocoRobot(Robot):
             profile=self.options.name,
             model_fingerprint=self._descriptor.model_fingerprint,
             calibration=self.features.calibration,
+            quality=self.features.quality,
         )
         self.episodes.record(provenance, self._sentence())
 
@@ -203,6 +209,9 @@ class MujocoRobot(Robot):
             if config.url:
                 self.options = attached_options(config, self._descriptor)
             self.features = source.features(config, "--robot.", self._descriptor, self.options.name)
+            if self.features.quality == "high" and not (config.quality or self._descriptor.capabilities.lockstep):
+                self.features.quality = "fast"
+                say(f"{source.name} has high quality, which is slow; for the same, give --robot.lockstep=true.")
             self._fps = self._command.fps or config.fps or CONTROL_RATE
             self._check()
             stack.pop_all()

@@ -76,7 +76,7 @@ def robustness(
     source = Source.of_policy(str(policy))
     options = source.options(flags, "--")
     features = source.features(flags, "--", describe(options), options.name)
-    if missing := sorted((source.camera_sizes or {}).keys() - features.cameras.keys()):
+    if missing := sorted((source.camera_sizes or {}).keys() - features.image_shapes.keys()):
         raise IncompatibleModelError(f"The policy needs the cameras {missing}, which {options.name} lacks.")
     actor = Policy(policy)
     conditions = _conditions(source.episodes[0].randomization if source.episodes else None)

@@ -89,6 +89,12 @@ class Dataset:
         return {key.removeprefix(IMAGES): (shape[1], shape[0]) for key, shape in shapes.items()}
 
     @property
+    def depth_unit(self) -> str:
+        """That in which its depths were recorded: `mm` or `m`."""
+        units = ((feature.get("info") or {}).get("depth_unit") for feature in self._features.values())
+        return next(filter(None, units), "mm")
+
+    @property
     def data_files(self) -> list[Path]:
         return sorted(self.root.glob("data/*/*.parquet"))
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from simrobot.errors import InvalidMessageError
 from simrobot.files import write_over
 from simrobot.lerobot_units import Calibration
+from simrobot.protocol import Quality
 from simrobot.protocol.wire import Count
 
 FILE = Path("meta/simrobot.json")
@@ -39,6 +40,7 @@ class Provenance(BaseModel):
     profile: str
     model_fingerprint: str | None = None
     calibration: Calibration = Calibration()
+    quality: Quality = "fast"
     old_gripper: bool = False
     """Whether the gripper's 0 to 100 is LeKiwi's 62° of release 0.1."""
     seeds: list[Count | None] = []

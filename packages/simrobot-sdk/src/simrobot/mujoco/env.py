@@ -25,7 +25,7 @@ class TaskEnv(gym.Env[Observation, ArrayLike]):
 
     An action is the robot's action channels, or its controller's commands, in order and in SI units. It is clipped
     to their ranges. An observation has `state` (the observation channels), `task` (the task's channels), and
-    `pixels/NAME` for each camera.
+    `pixels/NAME` for each camera, with `depth/NAME` and `segmentation/NAME` if they are asked for.
 
     Args:
         robot: A robot's name, or its model or profile file.
@@ -52,6 +52,11 @@ class TaskEnv(gym.Env[Observation, ArrayLike]):
     @property
     def task(self) -> Task:
         return self._episodes.task
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each id of a segmentation."""
+        return self._episodes.rig.labels
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

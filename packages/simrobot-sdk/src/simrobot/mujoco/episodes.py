@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import mujoco
 import numpy as np
@@ -21,8 +21,8 @@ from simrobot.errors import InvalidMessageError, UnsupportedError
 from simrobot.mujoco.copying import copy_model
 from simrobot.mujoco.randomization import Randomization
 from simrobot.mujoco.rendering.cameras import CameraRig, View
-from simrobot.protocol import CONTROL_RATE, MAX_IMAGE_SIDE, Camera
-from simrobot.protocol.frames import Image
+from simrobot.protocol import CONTROL_RATE, MAX_IMAGE_SIDE, Camera, Quality
+from simrobot.protocol.frames import Image, chosen_cameras
 from simrobot.robots import RobotOptions, open_robot
 
 CameraChoice = Sequence[str] | Mapping[str, tuple[int, int]] | None
@@ -42,6 +42,12 @@ class EnvOptions:
     """A policy file for that controller."""
     cameras: CameraChoice = None
     """Names, or (width, height) in px by name. None is all of the robot's cameras, at their own sizes."""
+    depth: bool | Sequence[str] = False
+    """Whether the cameras give `depth/NAME` too, in m, or the names of those that do."""
+    segmentation: bool | Sequence[str] = False
+    """Likewise for `segmentation/NAME`, whose ids the env's `labels` name."""
+    quality: Quality = "fast"
+    """`"high"` adds shadows and smooth edges, at several times the cost."""
     randomize: bool | str | Randomization = False
     """What varies from one episode to the next, beyond the task's start: True for all, or a preset's name."""
     cad: bool = False
@@ -52,6 +58,8 @@ class EnvOptions:
     def __post_init__(self) -> None:
         if self.render_mode not in (None, *METADATA["render_modes"]):
             raise UnsupportedError(f"No render mode {self.render_mode!r}; use one of {METADATA['render_modes']}.")
+        if self.quality not in get_args(Quality):
+            raise InvalidMessageError(f"No quality {self.quality!r}; use one of {list(get_args(Quality))}.")
 
 
 class Episodes:
@@ -79,7 +87,11 @@ class Episodes:
         self.task = world.physics.task
         profile = self.physics.profile
         self.cameras = _choose(profile.cameras, options.cameras)
-        self._rig = CameraRig(self.physics.model, profile.tints)
+        names = [camera.name for camera in self.cameras]
+        self._depth = chosen_cameras("depth", options.depth, names)
+        self._segmentation = chosen_cameras("segmentation", options.segmentation, names)
+        self._quality = options.quality
+        self.rig = CameraRig(self.physics.model, profile.tints)
         self._view = View(body=profile.base)
         if self.cameras or options.render_mode:
             # PyTorch imports triton late, and crashes the process if Mesa's LLVM was loaded before triton's.
@@ -96,8 +108,13 @@ class Episodes:
             task=spaces.Box(-np.inf, np.inf, (len(self.task.channels),), np.float64),
         )
         for camera in self.cameras:
-            shape = (camera.height, camera.width, 3)
-            self.observation_space[f"pixels/{camera.name}"] = spaces.Box(0, 255, shape, np.uint8)
+            name, shape = camera.name, (camera.height, camera.width)
+            self.observation_space[f"pixels/{name}"] = spaces.Box(0, 255, (*shape, 3), np.uint8)
+            if name in self._depth:
+                self.observation_space[f"depth/{name}"] = spaces.Box(0, np.inf, shape, np.float32)
+            if name in self._segmentation:
+                last_id = len(self.rig.labels) - 1
+                self.observation_space[f"segmentation/{name}"] = spaces.Box(0, last_id, shape, np.int32)
 
     def targets(self, action: ArrayLike, *batch: int) -> Vector:
         """Check an action, or a batch of them, and bring it into range as a servo would."""
@@ -114,14 +131,23 @@ class Episodes:
         return self.adapter.validate_action(np.minimum(np.maximum(values, self._low), self._high))
 
     def pixels(self) -> Observation:
-        images = self._rig.render(self.physics.data, self.cameras, effects=self.physics.effects)
-        return {f"pixels/{camera.name}": image for camera, image in zip(self.cameras, images, strict=True)}
+        """Every picture of the observation."""
+        if not self.cameras:
+            return {}
+        data, effects = self.physics.data, self.physics.effects
+        images = self.rig.render(data, self.cameras, effects=effects, quality=self._quality)
+        depth, segmentation = self.rig.measure(data, self.cameras, self._depth, self._segmentation, effects)
+        return {
+            **{f"pixels/{camera.name}": image for camera, image in zip(self.cameras, images, strict=True)},
+            **{f"depth/{name}": picture for name, picture in depth.items()},
+            **{f"segmentation/{name}": picture for name, picture in segmentation.items()},
+        }
 
     def overview(self) -> Image:
-        return self._rig.render(self.physics.data, [self._view], effects=self.physics.effects)[0]
+        return self.rig.render(self.physics.data, [self._view], effects=self.physics.effects, quality=self._quality)[0]
 
     def close(self) -> None:
-        self._rig.close()
+        self.rig.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A spec and OpenGL cannot be pickled, so the copy is opened anew and then overwritten.

@@ -25,7 +25,7 @@ from simrobot.timing import substeps_of
 MAX_ENVS = 2**16
 
 Mask = NDArray[np.bool_]
-_SHARED = ("physics", "task", "render_mode", "metadata", "spec")
+_SHARED = ("physics", "task", "labels", "render_mode", "metadata", "spec")
 
 
 class _Member:
@@ -108,6 +108,11 @@ class TaskVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     @property
     def task(self) -> Task:
         return self._episodes.task
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each id of a segmentation."""
+        return self._episodes.rig.labels
 
     def reset(
         self, *, seed: int | Iterable[int | None] | None = None, options: dict[str, Any] | None = None
