@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ import simrobot
 from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig
 from lerobot_robot_mujoco.config import SimulationFlags
 from lerobot_robot_mujoco.defaults import Source
-from lerobot_robot_mujoco.env import describe
+from lerobot_robot_mujoco.env import describe, env_arguments
+from simrobot._cli.main import main
 from simrobot.robots import RobotOptions
+from simrobot_lerobot.dataset import Dataset
 
 pytestmark = pytest.mark.lerobot
 
@@ -27,7 +30,8 @@ def cameras(unit="mm"):
 @pytest.mark.parametrize("unit", ["mm", "m"])
 def test_record_stores_depth_that_lerobot_reads_back(commands, run_here, load, tmp_path, unit):
     flags = ["--robot.type=mujoco", "--robot.profile=so101", "--robot.lockstep=true", "--teleop.type=mujoco_expert"]
-    run_here(*commands.record(tmp_path / "data", *flags, f"--robot.cameras={cameras(unit)}", seconds=0.2))
+    flags += [f"--robot.cameras={cameras(unit)}", "--dataset.video=false"]
+    run_here(*commands.record(tmp_path / "data", *flags, seconds=0.2))
     dataset, _ = load(tmp_path / "data")
     assert dataset.meta.depth_keys == [KEY]
     assert dataset.features[KEY]["info"]["depth_unit"] == unit
@@ -35,6 +39,19 @@ def test_record_stores_depth_that_lerobot_reads_back(commands, run_here, load, t
     assert depth.shape == (1, 48, 64)
     assert np.median(depth) == pytest.approx(TABLE, abs=2)
     assert 200 < depth.min() < TABLE - 100  # the arm
+
+
+def test_demos_store_the_envs_depth_as_video_and_remember_their_quality(load, tmp_path):
+    root = tmp_path / "data"
+    flags = ["--profile=so101", "--task=reach", "--episodes=1", "--seed=3", "--quality=high", f"--root={root}"]
+    assert not main(["lerobot", "demos", *flags, f"--cameras={cameras()}"])
+    dataset, _ = load(root)
+    source, options = Source.of_dataset(Dataset(root), []), RobotOptions("so101", "reach")
+    features = source.features(SimulationFlags(), "--env.", describe(options), "so101")
+    assert (features.quality, features.depth_units) == ("high", {"top": "mm"})
+    with closing(MujocoEnv(**env_arguments(options, features))) as env:
+        seen, _ = env.reset(seed=3)
+    assert np.abs(dataset[0][KEY].numpy() - seen["images.top_depth"]).max() < 1.1  # a step of LeRobot's 12 bits
 
 
 def test_the_env_gives_a_policy_its_depth_channel_first():
@@ -51,10 +68,11 @@ def test_a_policy_gets_depth_in_the_unit_that_it_was_trained_in(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"input_features": {KEY: {"shape": [1, 48, 64]}}}))
     (tmp_path / "train_config.json").write_text(json.dumps({"dataset": {"depth_output_unit": "m"}}))
     source, descriptor = Source.of_policy(str(tmp_path)), describe(RobotOptions("so101", "reach"))
-    features = source.features(SimulationFlags(), "--env.", descriptor, "so101")
+    flags = SimulationFlags(task="reach", use_degrees=True)
+    features = source.features(flags, "--env.", descriptor, "so101")
     assert (features.sizes, features.depth_units) == ({"top": (64, 48)}, {"top": "m"})
     with pytest.raises(simrobot.IncompatibleModelError, match="is in mm, but in m"):
-        source.features(SimulationFlags(cameras={"top": CameraSize(64, 48, True)}), "--env.", descriptor, "so101")
+        source.features(replace(flags, cameras={"top": CameraSize(64, 48, True)}), "--env.", descriptor, "so101")
 
 
 def test_the_robot_and_the_env_draw_the_same_high_quality(make_robot):

@@ -14,15 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from lerobot.configs import DepthEncoderConfig
 from lerobot.datasets import LeRobotDataset
 from lerobot.utils.constants import ACTION, OBS_IMAGES, OBS_STATE, OBS_STR, REWARD
 from lerobot.utils.feature_utils import hw_to_dataset_features
 
 from lerobot_robot_mujoco.env import MujocoEnv
 from lerobot_robot_mujoco.expert import make_expert
-from lerobot_robot_mujoco.features import CameraSize
+from lerobot_robot_mujoco.features import camera_arguments
 from simrobot.adapter import Vector
 from simrobot.channels import to_values
+from simrobot.commands import starting_workers
 from simrobot.errors import SimRobotError
 from simrobot.mujoco.expert.perturbation import Perturbation
 from simrobot.protocol import CONTROL_RATE
@@ -67,6 +69,7 @@ class Demonstrator:
             streaming_encoding=True,  # Otherwise each picture goes to the disk as a PNG, and is read back twice.
             encoder_queue_maxsize=len(frames) + 1,  # A full queue would drop frames.
             encoder_threads=1,
+            depth_encoder=DepthEncoderConfig(extra_options={"x265-params": "lossless=1:log-level=error"}),
         )
         for frame in frames:
             dataset.add_frame({key: frame[key] for key in (*features, "task")})
@@ -84,11 +87,12 @@ class Demonstrator:
             self._envs[task] = MujocoEnv(
                 task,
                 settings.profile,
-                {name: asdict(CameraSize(*size)) for name, size in settings.cameras.items()},
+                camera_arguments(settings.cameras, settings.depth_units),
                 render_mode=None,
                 scene=settings.scene,
                 calibration=asdict(settings.calibration),
                 randomize=settings.randomization or False,
+                quality=settings.quality,
             )
         return self._envs[task]
 
@@ -105,7 +109,7 @@ def play(env: MujocoEnv, seed: int, *, perturb: bool = False) -> list[dict[str, 
         wanted = expert.act(physics.read_observation(), physics.read_task())
         action = _as_stored(env, wanted)
         applied = _as_stored(env, perturbation.apply(wanted)) if perturbation else action
-        frame = {f"{OBS_IMAGES}.{name}": image for name, image in observation.get("pixels", {}).items()}
+        frame = {f"{OBS_IMAGES}.{name}": image for name, image in env.pictures.items()}
         frame |= {OBS_STATE: observation["agent_pos"], ACTION: action, "task": env.task_description}
         observation, reward, success, out_of_time, _ = env.step(applied)
         frames.append(frame | {REWARD: np.array([reward], np.float32), SUCCESS: np.array([success])})
@@ -135,8 +139,13 @@ def start_workers(settings: Settings, count: int) -> Iterator[Attempt]:
             yield attempt_here
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (settings,))
+
+    def attempt_there(seed: int, folder: Path) -> Future[bool]:
+        with starting_workers():
+            return pool.submit(_attempt_in_worker, seed, folder)
+
     try:
-        yield lambda seed, folder: pool.submit(_attempt_in_worker, seed, folder)
+        yield attempt_there
     except BrokenExecutor:
         raise SimRobotError("A worker died, perhaps for lack of memory; run this again with fewer --workers.") from None
     finally:

@@ -27,7 +27,7 @@ from lerobot_robot_mujoco.features import CameraSize, Features
 from simrobot.errors import ConflictError, InvalidMessageError, SimRobotError
 from simrobot.files import writing
 from simrobot.mujoco.expert.perturbation import Perturbation
-from simrobot.protocol import Descriptor
+from simrobot.protocol import Descriptor, Quality
 from simrobot.robots import open_physics
 from simrobot_lerobot.partial import Settings, episode_folder, finished_seeds
 from simrobot_lerobot.provenance import EpisodeInfo, Provenance
@@ -50,6 +50,7 @@ def write_demos(
     root: Path | None,
     seed: int,
     cameras: Mapping[str, CameraSize] | None,
+    quality: Quality,
     images: bool,
     randomize: str,
     perturb: bool,
@@ -79,6 +80,8 @@ def write_demos(
         tasks=[str(options.task) for options in worlds],
         scene=worlds[0].scene,
         cameras=features.sizes,
+        depth_units=features.depth_units,
+        quality=quality,
         images=images,
         first_seed=seed,
         calibration=features.calibration,
@@ -210,6 +213,7 @@ def _merge(settings: Settings, partial: Path, root: Path, repo_id: str) -> None:
         profile=settings.profile,
         model_fingerprint=settings.model_fingerprints[0] if settings.model_fingerprints else None,
         calibration=settings.calibration,
+        quality=settings.quality,
     ).with_episodes(episodes)
     scratch = partial / "draft"
     # Reading a dataset copies it into this cache, which is otherwise the user's own, and never emptied.

@@ -51,6 +51,7 @@ def lerobot() -> None:
 @click.option("--root", type=FOLDER, help="A new folder for it. Left out, $HF_LEROBOT_HOME/REPO_ID.")
 @click.option("--seed", default=1_000_000, help="The first episode's seed, far from lerobot-eval's 1000.")
 @click.option("--cameras", help="As --robot.cameras, such as '{front: {width: 128, height: 96}}'.")
+@click.option("--quality", type=click.Choice(["fast", "high"]), default="fast", help="High adds shadows and smoothing.")
 @click.option("--images", is_flag=True, help="Store lossless images, not video.")
 @randomize_option
 @click.option("--perturb", is_flag=True, help="Nudge the arm and let grasps slip, so that the data shows recoveries.")

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from simrobot.errors import ConflictError
 from simrobot.files import write_over
 from simrobot.lerobot_units import Calibration
+from simrobot.protocol import Quality
 
 FILE = "settings.json"
 
@@ -31,6 +32,8 @@ class Settings(BaseModel):
     tasks: list[str]
     scene: str | None = None
     cameras: dict[str, tuple[int, int]]
+    depth_units: dict[str, str] = {}
+    quality: Quality = "fast"
     images: bool
     first_seed: int
     calibration: Calibration = Calibration()
