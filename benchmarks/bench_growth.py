@@ -1,15 +1,17 @@
 """CPU time and memory at ten times the usual size, and how soon an input past its limit is refused.
 
-Each size runs in a new process. Its start and its imports are left out: as a fixed cost, they would hide any growth.
+Each size runs in a new process, whose start and imports are left out: as a fixed cost, they would hide any growth.
+It reads the peak memory as Linux gives it.
 """
 
+import ctypes
+import gc
 import multiprocessing
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 
@@ -117,26 +119,31 @@ GROWTH = [
 ]
 
 
-def cost(prepare: Callable[[int], Work], count: int, folder: str) -> tuple[float, float]:
+def cost(prepare: Callable[[int], Work], count: int) -> tuple[float, float]:
     """The CPU time in s, and the memory in MB that the work adds at its peak."""
-    with chdir(folder):
-        prepare(1000 if prepare is triangles else 1)()  # for the imports
-        work = prepare(count)
-        before, start = psutil.Process().memory_info().rss, time.process_time()
-        Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far.
-        work()
-        taken = time.process_time() - start
+    prepare(1000 if prepare is triangles else 1)()  # for the imports
+    work = prepare(count)
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or the work would fill memory that was freed, and seem to need none
+    Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far.
+    before, start = psutil.Process().memory_info().rss, time.process_time()
+    work()
+    taken = time.process_time() - start
     return taken, (1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e6
 
 
-def growth(folder: str) -> None:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), max_tasks_per_child=1) as pool:
-        for name, prepare, usual in GROWTH:
-            usual = max(usual // 5, 1) if QUICK else usual
-            small, large = (pool.submit(cost, prepare, count, folder).result() for count in (usual, 10 * usual))
-            title = name.format(f"{10 * usual:,}")
-            figure(f"{title} (baseline: {usual:,})", large[0], "s", baseline=small[0])
-            figure("The same: memory added", large[1], "MB", baseline=small[1])
+def cost_in_a_child(prepare: Callable[[int], Work], count: int) -> tuple[float, float]:
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply(cost, (prepare, count))
+
+
+def growth() -> None:
+    for name, prepare, usual in GROWTH:
+        usual = max(usual // 5, 1) if QUICK else usual
+        small, large = cost_in_a_child(prepare, usual), cost_in_a_child(prepare, 10 * usual)
+        title = name.format(f"{10 * usual:,}")
+        figure(f"{title} (baseline: {usual:,})", large[0], "s", baseline=small[0])
+        figure("The same: memory added", large[1], "MB", baseline=small[1])
 
 
 def crowded_room() -> None:
@@ -192,10 +199,8 @@ def refusals() -> None:
 
 
 if __name__ == "__main__":
-    multiprocessing.set_forkserver_preload(["__main__"])
-    with tempfile.TemporaryDirectory() as scratch:
-        growth(scratch)
-        with chdir(scratch):
-            crowded_room()
-            refusals()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        growth()
+        crowded_room()
+        refusals()
     finish()

@@ -13,6 +13,7 @@ from simrobot_go2.simulation import Simulation, to_steps
 SAMPLE = 0.01  # s between a judge's looks at the plant
 STANDING_HEIGHT = 0.20  # m of the centre of mass above the ground
 STANDING_TILT = math.radians(20)
+_SAMPLE_STEPS = to_steps(SAMPLE)
 _RESIDUAL_EVERY = 7  # samples: a prime, so as to meet every phase of a gait
 
 
@@ -36,20 +37,20 @@ class Recording:
 
     def advance(self, sim: Simulation, command: Vector) -> None:
         """Step to the end of the present sample, and record it."""
-        steps = to_steps(SAMPLE)
-        sim.step(command, steps - sim.steps % steps)
-        if len(self.on_rl) % _RESIDUAL_EVERY == 0:
+        sim.step(command, _SAMPLE_STEPS - sim.steps % _SAMPLE_STEPS)
+        if len(self.on_rl) % _SAMPLE_STEPS = to_steps(SAMPLE)
+_RESIDUAL_EVERY == 0:
             self.residual = max(self.residual, sim.force_residual())
         self.on_rl.append(sim.status.get("rl", 0) > 0.5)
         self._quaternions.append(sim.data.qpos[3:7].tolist())
         self._velocities_w.append(sim.data.qvel[:3].tolist())
 
     def attitudes(self) -> Rotation:
-        return Rotation.from_quat(self._quaternions, scalar_first=True)
+        return Rotation.from_quat(np.array(self._quaternions), scalar_first=True)
 
     def velocities_b(self) -> Vector:
         """In m/s, shape (samples, 3)."""
-        return np.asarray(self.attitudes().apply(self._velocities_w, inverse=True))
+        return np.asarray(self.attitudes().apply(np.array(self._velocities_w), inverse=True))
 
     def mean_twist(self, first: int) -> tuple[float, float, float]:
         """The forward and leftward speed in m/s and the turning rate in rad/s, from the sample `first` on."""

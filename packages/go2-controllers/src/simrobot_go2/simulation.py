@@ -72,7 +72,8 @@ class Simulation:
         seed: For the sensor noise.
         scene: Left out, it is the level floor.
         start: The robot's `qpos` to start from, at rest, shape (19,). Left out, it stands in the home pose.
-        spec: `conditions.build()` with changes of your own, such as markers for a video.
+        spec: `conditions.build()` with changes of your own, such as markers for a video. Left out, the model
+            has nothing to draw.
 
     Raises:
         ControllerError: Here, and from `step`.
@@ -98,7 +99,9 @@ class Simulation:
                 _place(physics, start)
             return conditions.wrap(physics, self._guard.period, seed)
 
-        spec = spec or conditions.build()
+        if spec is None:
+            spec = conditions.build()
+            spec.compiler.discardvisual = True  # Each step would place the shapes that only pictures need.
         scene = scene or registry().scene("floor").make()
         names = Names(controller=type(controller).__name__)
         world = compose(_profile(), spec, scene=scene, controller=self._guard, wrap=wrap, names=names)
@@ -161,9 +164,8 @@ class Simulation:
 
     def force_residual(self) -> float:
         """How far the constraint solver is from the equations of motion here: the largest error in N or N·m."""
-        sensors = self.data.sensordata.copy()
-        mujoco.mj_forward(self.model, self.data)
-        self.data.sensordata[:] = sensors  # Asking must not change what the controller sees.
+        # With no sensors, because asking must not change what the controller sees.
+        mujoco.mj_forwardSkip(self.model, self.data, mujoco.mjtStage.mjSTAGE_VEL, skipsensor=True)
         inertial = np.empty(self.model.nv)
         mujoco.mj_mulM(self.model, self.data, inertial, self.data.qacc)
         return float(np.abs(inertial - self.data.qfrc_smooth - self.data.qfrc_constraint).max())

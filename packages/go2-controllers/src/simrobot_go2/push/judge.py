@@ -51,11 +51,13 @@ def run_trial(setup: Setup, trial: Trial) -> Outcome:
 def _simulate(setup: Setup, trial: Trial, recording: Recording) -> tuple[Failure, str] | None:
     sim = Simulation(setup.make_controller(), setup.conditions, trial.seed)
     push_sample, steps_before_push = divmod(to_steps(trial.instant), to_steps(SAMPLE))
+    trot_sample = to_samples(trial.trot_from)
+    walk_sample = to_samples(trial.walk_from)
     command = np.zeros(4)
     for sample in range(to_samples(trial.end)):
-        if sample == to_samples(trial.trot_from):
+        if sample == trot_sample:
             command[3] = 1
-        if sample == to_samples(trial.walk_from) and trial.gait == "walk":
+        if sample == walk_sample and trial.gait == "walk":
             command[0] = trial.command
         if sample == push_sample:
             sim.step(command, steps_before_push)

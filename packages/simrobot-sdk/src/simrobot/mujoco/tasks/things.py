@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import mujoco
 import numpy as np
-from scipy.spatial import QhullError
+from scipy.spatial import ConvexHull, QhullError
 from scipy.spatial.transform import Rotation
 
 from simrobot.errors import SimRobotError
@@ -27,6 +27,8 @@ _LARGEST_LOOSE = 2.0  # m: a larger mesh with no scale is taken to be in other u
 _LARGEST_FIXED = 10.0  # m
 _SMALLEST, _LARGEST = 0.003, 200.0  # m
 _DRAWN_TRIANGLES = 5000
+# A round scan's hull has most of its vertices, and all later work grows with them. This keeps the 500 that matter most.
+_FEW_CORNERS = "Q9 TA500"
 _SPLITTING: dict[str, Any] = {
     "threshold": 0.05,
     "max_ch_vertex": 48,
@@ -222,7 +224,7 @@ def _read_mesh(entry: Object, place: Place) -> Shape:
         raise place.fault(f"it would be {across:.0f} m across. If the file is in millimetres, add `scale: 0.001`.")
     _check_size(across, place)
     try:
-        hull = Piece(whole.vertices).hull
+        hull = ConvexHull(whole.vertices, qhull_options=_FEW_CORNERS)
     except QhullError:
         raise place.fault("the mesh is flat; give it a thickness.") from None
     pieces = [Piece(whole.vertices[hull.vertices])]
