@@ -7,12 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from simrobot.mujoco.meshes import Points
 from simrobot.mujoco.scenes.ground import Ground
 from simrobot.mujoco.tasks.file import MAX_OBJECTS, At, Drawn, Viewpoint
-from simrobot.mujoco.tasks.shapes import Pose, ring
+from simrobot.mujoco.tasks.shapes import Pose, ring, rotation_by
 from simrobot.mujoco.tasks.source import Place, Source
 from simrobot.mujoco.tasks.things import Thing
 from simrobot.protocol import Camera
@@ -152,33 +151,28 @@ class _Floor:
     def __init__(self, ground: Ground) -> None:
         self._ground = ground
         self._things: list[Thing] = []
-        self._extents = np.empty((0, len(_DIRECTIONS)))
+        self._starts = np.empty((len(_DIRECTIONS), 0))  # where each thing begins, along each direction
         self.poses: dict[str, Pose] = {}
 
     def add(self, thing: Thing, pose: Pose) -> None:
         self.poses[thing.name] = pose
         if thing.entry.at.z is None:
             self._things.append(thing)
-            self._extents = np.vstack([self._extents, _extent(thing, pose)])
+            self._starts = np.hstack([self._starts, _outline(thing, pose).min(axis=1, keepdims=True)])
 
     def rest(self, thing: Thing, pose: Pose, roomy: bool) -> Pose | str:
         """Lower a thing onto what lies under it. Return its pose, or the name of what is in its way."""
         if thing.entry.at.z is not None:
             return pose
         # Two convex outlines are as far apart as the widest gap between them along any direction.
-        opposite = np.roll(self._extents, len(_DIRECTIONS) // 2, axis=1)
-        gaps = (-opposite - _extent(thing, pose)).max(axis=1)
+        gaps = (self._starts - _outline(thing, pose).max(axis=1, keepdims=True)).max(axis=0)
         near = [self._things[index] for index in np.flatnonzero(gaps < (_FINGER_ROOM if roomy else 0))]
-        points = pose.apply(thing.shape.points)
-        lowest = points[:, 2].min()
-        foot = points[points[:, 2] < lowest + _LEVEL, :2]
-        feet = np.vstack([foot[np.argmax(foot @ _DIRECTIONS[2::4].T, axis=0)], foot.mean(axis=0)])
-        heights = np.array([self._ground.height(x, y) or 0.0 for x, y in feet.tolist()])
-        if roomy and np.ptp(heights) > _LEVEL:
-            return "uneven ground"
-        height = heights.max()
         if near and roomy and not thing.entry.at.on:
             return repr(near[0].name)
+        lowest, feet, heights = self._footing(thing, pose)
+        height = max(heights)
+        if roomy and height - min(heights) > _LEVEL:
+            return "uneven ground"
         solid = [other for other in near if not (other.entry.marker or (thing.entry.marker and not thing.entry.at.on))]
         if solid:
             tops = np.array([self._tops(other, feet) for other in solid])
@@ -190,6 +184,14 @@ class _Floor:
             height = max(height, tops.max())
         return Pose(np.add(pose.position, (0, 0, height - lowest)), pose.rotation)
 
+    def _footing(self, thing: Thing, pose: Pose) -> tuple[float, Points, list[float]]:
+        """The z of its underside, the x and y of that side's corners and middle, and the ground's z under those."""
+        points = pose.apply(thing.shape.points)
+        lowest = points[:, 2].min()
+        foot = points[points[:, 2] < lowest + _LEVEL, :2]
+        feet = np.vstack([foot[np.argmax(foot @ _DIRECTIONS[2::4].T, axis=0)], foot.mean(axis=0)])
+        return lowest, feet, [self._ground.height(x, y) or 0.0 for x, y in feet.tolist()]
+
     def _tops(self, other: Thing, feet: Points) -> Points:
         pose = self.poses[other.name]
         mechanism = other.shape.mechanism
@@ -198,12 +200,9 @@ class _Floor:
         return np.array([shape.tops(pose, feet, margin=1e-6) for shape in shapes]).max(axis=0)
 
 
-def _extent(thing: Thing, pose: Pose) -> Points:
-    """How far it reaches along each direction, with room for its part to open."""
-    points = thing.shape.points
-    if mechanism := thing.shape.mechanism:
-        points = np.vstack([points, *(thing.part_pose(opening).apply(mechanism.part.points) for opening in (0, 1))])
-    return np.asarray((pose.apply(points)[:, :2] @ _DIRECTIONS.T).max(axis=0))
+def _outline(thing: Thing, pose: Pose) -> Points:
+    """How far its points lie along each direction, with room for its part to open, as (directions, points)."""
+    return _DIRECTIONS @ pose.apply(thing.swept_points)[:, :2].T
 
 
 def _is_drawn(at: At) -> bool:
@@ -230,7 +229,7 @@ def _draw_pose(at: At, placed: dict[str, Pose], rng: np.random.Generator) -> Pos
     spot = start + offset
     z = _draw(at.z or 0, rng)
     angles = [_draw(angle, rng) for angle in (at.roll, at.pitch, at.yaw)]
-    return Pose(np.array([spot.real, spot.imag, z]), Rotation.from_euler("xyz", angles).as_matrix())
+    return Pose(np.array([spot.real, spot.imag, z]), rotation_by(angles))
 
 
 def _placing_order(things: dict[str, Thing]) -> list[Thing]:

@@ -69,6 +69,13 @@ class Thing:
         at = self.entry.at
         return rotation_by(cast("list[float]", [at.roll, at.pitch, at.yaw]))
 
+    @cached_property
+    def swept_points(self) -> meshes.Points:
+        """Its own points, with those of its part when shut and when open."""
+        mechanism = self.shape.mechanism
+        parts = [self.part_pose(opening).apply(mechanism.part.points) for opening in (0, 1)] if mechanism else []
+        return np.vstack([self.shape.points, *parts])
+
     @property
     def colors(self) -> list[str]:
         """The colours that episodes draw from, if there are several."""
