@@ -32,11 +32,10 @@ listener = socket.create_server(("127.0.0.1", 0))
 print(listener.getsockname()[1], flush=True)
 web.run_app(app, sock=listener, print=None, access_log=None)
 """
-Echo = Callable[[], object]
 
 
 @contextmanager
-def open_echo() -> Iterator[Echo]:
+def open_echo() -> Iterator[Callable[[], object]]:
     """Gives a call that sends 500 bytes and waits for them to come back, on the SDK's own kind of connection."""
     request = b"POST / HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 500\r\n\r\n" + b"x" * 500
     with subprocess.Popen([sys.executable, "-c", ECHO], stdout=subprocess.PIPE, text=True) as server:
@@ -138,7 +137,7 @@ def paced(work: Callable[[int], object], duration: int) -> list[float]:
     return times
 
 
-def real_time(echo: Echo) -> None:
+def real_time() -> None:
     with simrobot.launch("lekiwi") as robot, open_page(robot.page_url):
         with robot.control() as control:
 
@@ -150,7 +149,9 @@ def real_time(echo: Echo) -> None:
             first, start = robot.observe().sim_time, time.perf_counter()
             rounds = paced(one_round, size(30))
             pace = (robot.observe().sim_time - first) / (time.perf_counter() - start)
-        echoes = paced(lambda _: (echo(), echo(), echo()), size(5))
+        with open_echo() as echo:
+            echo()
+            echoes = paced(lambda _: (echo(), echo(), echo()), size(5))
     name = "Observe, act, observe at 30 Hz, page open: mean (baseline: three echoes at 30 Hz)"
     figure(name, np.mean(rounds), "ms", at_most=2.5, baseline=np.mean(echoes))
     figure("The same: p95", np.percentile(rounds, 95), "ms", at_most=4, baseline=np.percentile(echoes, 95))
@@ -163,8 +164,8 @@ if __name__ == "__main__":
     idling()
     with open_echo() as echo:
         round_trip = seconds(echo, 2000)
-        lockstep("lekiwi", round_trip)
-        lockstep("go2", round_trip)
-        real_time(echo)
+    lockstep("lekiwi", round_trip)
+    lockstep("go2", round_trip)
+    real_time()
     beside_a_large_frame()
     finish()

@@ -14,7 +14,7 @@ COMMANDS = [
     "check so101",
     "task init task.yaml",
     "task preview task.yaml",
-    "expert --task task.yaml --episodes 5",
+    "so101 expert --task task.yaml --episodes 5",
     "so101 expert --task pick-cube --video expert.mp4",
     "export lekiwi exported",
     "export so101 site --task stack --site",

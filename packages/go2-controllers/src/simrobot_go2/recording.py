@@ -38,8 +38,7 @@ class Recording:
     def advance(self, sim: Simulation, command: Vector) -> None:
         """Step to the end of the present sample, and record it."""
         sim.step(command, _SAMPLE_STEPS - sim.steps % _SAMPLE_STEPS)
-        if len(self.on_rl) % _SAMPLE_STEPS = to_steps(SAMPLE)
-_RESIDUAL_EVERY == 0:
+        if len(self.on_rl) % _RESIDUAL_EVERY == 0:
             self.residual = max(self.residual, sim.force_residual())
         self.on_rl.append(sim.status.get("rl", 0) > 0.5)
         self._quaternions.append(sim.data.qpos[3:7].tolist())
