@@ -25,7 +25,7 @@ class Robot:
     """The host, through DDS."""
 
     def __init__(self, pid: int) -> None:
-        network = Network(1)
+        self.network = network = Network(1)  # Its readers and writers end with it.
         self.process = psutil.Process(pid)
         self.states = network.reader(api.LOW_STATE_TOPIC, messages.LOW_STATE, depth=1000)
         self.commands = network.writer(api.LOW_CMD_TOPIC, messages.LOW_CMD)

@@ -17,8 +17,6 @@ from simrobot.protocol import CONTROL_RATE
 from simrobot.robots import RobotOptions, open_physics
 from simrobot_lekiwi import ENV_IDS
 
-Policy = Callable[[dict[str, Any]], Any]
-
 # The robot, its task, who acts, and the target in times real time.
 RUNS = [
     ("lekiwi", "reach", "the expert", 25),
@@ -34,27 +32,34 @@ RUNS = [
 SCENES = [("so101", "tabletop"), ("lekiwi", "room"), ("go2", "stairs"), ("go2", "rubble"), ("go2", "course")]
 
 
-def policy_for(env: Any, actor: str, first: dict[str, Any]) -> Policy:
-    """For an episode that starts with the observation `first`."""
-    if actor == "random actions":
-        return lambda _: env.action_space.sample()
-    expert = env.unwrapped.task.make_expert()
-    expert.reset(first["state"], first["task"])
-    return lambda seen: expert.act(seen["state"], seen["task"])
+class Policy:
+    """The task's expert, or random actions."""
+
+    def __init__(self, env: Any, actor: str) -> None:
+        self._space = env.action_space
+        self._expert = env.unwrapped.task.make_expert() if actor == "the expert" else None
+
+    def reset(self, seen: dict[str, Any]) -> None:
+        if self._expert:
+            self._expert.reset(seen["state"], seen["task"])
+
+    def act(self, seen: dict[str, Any]) -> Any:
+        return self._expert.act(seen["state"], seen["task"]) if self._expert else self._space.sample()
 
 
 def run(env: gym.Env[Any, Any], actor: str, steps: int, after_step: Callable[[], None] = lambda: None) -> float:
     """Steps a second, with the policy and the resets."""
     env.action_space.seed(0)
-    start = time.perf_counter()
+    policy = Policy(env, actor)
     observation, _ = env.reset(seed=0)
-    policy = policy_for(env, actor, observation)
+    start = time.perf_counter()
+    policy.reset(observation)
     for _ in range(steps):
-        observation, _, terminated, truncated, _ = env.step(policy(observation))
+        observation, _, terminated, truncated, _ = env.step(policy.act(observation))
         after_step()
         if terminated or truncated:
             observation, _ = env.reset()
-            policy = policy_for(env, actor, observation)
+            policy.reset(observation)
     return steps / (time.perf_counter() - start)
 
 
@@ -85,18 +90,18 @@ def vector(actor: str, count: int = 32) -> None:
     """Both rates include the policy, which runs in Python on one core."""
     envs = gym.make_vec(ENV_IDS["pick-cube"], count, cameras=[], num_threads=2)
     envs.action_space.seed(0)
-    seen, _ = envs.reset(seed=0)
-    policies = [policy_for(envs, actor, _row(seen, index)) for index in range(count)]
+    seen, info = envs.reset(seed=0)
+    policies = [Policy(envs, actor) for _ in range(count)]
     steps = size(150)
     start = time.perf_counter()
     for _ in range(steps):
+        for index in np.flatnonzero(info.get("_seed", [])):
+            policies[index].reset(_row(seen, index))
         if actor == "random actions":
             actions = envs.action_space.sample()
         else:
-            actions = np.array([policy(_row(seen, index)) for index, policy in enumerate(policies)])
+            actions = np.array([policy.act(_row(seen, index)) for index, policy in enumerate(policies)])
         seen, _, _, _, info = envs.step(actions)
-        for index in np.flatnonzero(info.get("_seed", [])):
-            policies[index] = policy_for(envs, actor, _row(seen, index))
     rate = count * steps / (time.perf_counter() - start)
     single = run(gym.make(ENV_IDS["pick-cube"], cameras=[]), actor, size(1500))
     figure(f"A vector env of {count} on two cores, `pick-cube` under {actor}", rate / single, "x one env", at_least=1.7)

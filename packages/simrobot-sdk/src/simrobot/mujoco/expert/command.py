@@ -17,9 +17,11 @@ from simrobot.files import STDOUT, check_new, write_output
 
 def expert_command(default_robot: str | None = None) -> click.Command:
     """The command, for a package's group of commands. With no default robot, the user names one."""
+    # To click, a default of None is a value, and meets `required`.
+    robot_default: dict[str, Any] = {"default": default_robot} if default_robot else {}
 
     @click.command()
-    @click.option("--robot", "--profile", default=default_robot, required=True, help="A robot's name or file.")
+    @click.option("--robot", "--profile", required=True, help="A robot's name or file.", **robot_default)
     @click.option("--task", default="pick-cube", help="A name from `simrobot plugins`, or a task file.")
     @click.option("--scene", help="In place of the task's own.")
     @click.option("--controller", help="For a robot that walks.")
