@@ -39,7 +39,7 @@ export interface ActuatorMap {
  *
  * `joints` are its position channels, from the base to the wrist. `gripper` is the channel that is shut at its
  * minimum and open at its maximum. `site` marks the grasp point: its X axis runs along the fingers, and its Z axis
- * from the fixed finger to the moving one.
+ * from the fixed finger to the moving one. In a model file it may name a body, such as a URDF's empty tool link.
  */
 export interface Arm {
   name: string;
