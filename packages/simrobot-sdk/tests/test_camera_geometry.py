@@ -116,6 +116,19 @@ def test_the_cheap_floor_looks_like_mujocos_endless_one_far_from_the_origin(monk
     assert np.abs(cheap.astype(int) - endless).mean() < 0.3
 
 
+def test_depth_ends_at_the_horizon_that_colour_shows():
+    spec = mujoco.MjSpec()
+    Floor().build(spec)
+    spec.worldbody.add_camera(name="eye", pos=[0, 0, 4], xyaxes=[0, -1, 0.2, 0.3, 0, 1], fovy=70)
+    world = _, data, rig = posed(spec.compile())
+    (image,) = rig.render(data, [EYE])
+    depth, labels = measure(world, EYE)
+    is_sky = image[..., 2] > 200
+    assert 0.2 < is_sky.mean() < 0.8
+    assert (is_sky != (labels == "background")).sum() < EYE.width / 4  # The sky is a polygon.
+    assert np.array_equal(depth == 0, labels == "background")
+
+
 def scene_with(camera, tmp_path):
     """A ball at each of `POINTS`, and a body that is turned and moved."""
     file = tmp_path / "scene.yaml"

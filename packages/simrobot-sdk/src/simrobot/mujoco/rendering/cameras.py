@@ -108,11 +108,11 @@ class CameraRig:
             with self._open(shadows=False).drawing() as canvas:
                 shot = self._set_up(canvas, data, camera, effects, scale=1)
                 self._segments.number(canvas.scene, len(effects.props))
-                canvas.draw_ids(*shot.size)
-                if camera.name in depth:
-                    depths[camera.name] = shot.bend(canvas.read_depth())
-                if camera.name in segmentation:
-                    segmentations[camera.name] = shot.bend(canvas.read_ids())
+                distances, ids = canvas.draw_depth_and_ids(*shot.size)
+            if camera.name in depth:
+                depths[camera.name] = shot.bend(distances)
+            if camera.name in segmentation:
+                segmentations[camera.name] = shot.bend(ids)
         return depths, segmentations
 
     def close(self) -> None:

@@ -15,7 +15,14 @@ import numpy as np
 from simrobot.errors import UnsupportedError
 from simrobot.mujoco.rendering.effects import Prop
 from simrobot.mujoco.rendering.gl import Context, open_context
-from simrobot.mujoco.rendering.scenery import SHADOW_MAP, SHADOW_REACH, CoarseFloor, aim_shadows, align_shadow_map
+from simrobot.mujoco.rendering.scenery import (
+    SHADOW_MAP,
+    SHADOW_REACH,
+    CoarseFloor,
+    aim_shadows,
+    align_shadow_map,
+    behind_the_sky,
+)
 from simrobot.protocol.frames import Depth, Image, Segmentation
 
 _LARGEST_REPAINTED = 1024**2  # px: each picture first looks whether these have changed
@@ -30,6 +37,7 @@ class Canvas:
     def __init__(self, model: mujoco.MjModel, shadows: bool) -> None:
         self._model = model
         self.has_shadows = shadows
+        self._has_sky = int(mujoco.mjtTexture.mjTEXTURE_SKYBOX) in model.tex_type
         self._floor = CoarseFloor.find(model)
         uploaded = copy.copy(model)
         uploaded.vis.quality.offsamples = 0
@@ -85,22 +93,16 @@ class Canvas:
         self._draw(width, height, shadows=shadows, ids=False)
         return self._read_colour().copy()
 
-    def draw_ids(self, width: int, height: int) -> None:
-        """Draw each geom's `segid` plus 1, with no sky, for `read_ids` and `read_depth`."""
+    def draw_depth_and_ids(self, width: int, height: int) -> tuple[Depth, Segmentation]:
+        """A geom's id is its `segid` plus 1."""
         self._draw(width, height, shadows=False, ids=True)
-
-    def read_ids(self) -> Segmentation:
         red, green, blue = np.moveaxis(self._read_colour(), 2, 0).astype(np.int32, order="C")
-        return np.asarray(red | green << 8 | blue << 16)
-
-    def read_depth(self) -> Depth:
-        buffer = np.empty((self._viewport.height, self._viewport.width), np.float32)
-        mujoco.mjr_readPixels(None, buffer, self._viewport, self._context)
-        nearness = buffer[::-1]  # 1 at the near plane, and 0 at the far one
-        eye = self.scene.camera[0]
-        near, far = eye.frustum_near, eye.frustum_far
-        depth = far - nearness * (far - near) if eye.orthographic else near * far / (near + nearness * (far - near))
-        return np.where(nearness > 0, depth, 0)
+        ids = np.asarray(red | green << 8 | blue << 16)
+        depth = self._read_depth()
+        if self._has_sky and not self.scene.camera[0].orthographic:
+            hidden = behind_the_sky(self.scene.camera[0], depth)
+            depth[hidden] = ids[hidden] = 0
+        return depth, ids
 
     def _draw(self, width: int, height: int, shadows: bool, ids: bool) -> None:
         size = max(width, self._size[0]), max(height, self._size[1])
@@ -120,6 +122,15 @@ class Canvas:
         pixels = np.empty((self._viewport.height, self._viewport.width, 3), np.uint8)
         mujoco.mjr_readPixels(pixels, None, self._viewport, self._context)
         return pixels[::-1]
+
+    def _read_depth(self) -> Depth:
+        buffer = np.empty((self._viewport.height, self._viewport.width), np.float32)
+        mujoco.mjr_readPixels(None, buffer, self._viewport, self._context)
+        nearness = buffer[::-1]  # 1 at the near plane, and 0 at the far one
+        eye = self.scene.camera[0]
+        near, far = eye.frustum_near, eye.frustum_far
+        depth = far - nearness * (far - near) if eye.orthographic else near * far / (near + nearness * (far - near))
+        return np.where(nearness > 0, depth, 0)
 
     def _upload_changed_textures(self) -> None:
         for texture, uploaded in self._textures.items():

@@ -129,4 +129,6 @@ def _undistort(
             tangential_y = 2 * p2 * x * y + p1 * (r2 + 2 * y * y)
             miss = seen - (rays * radial + tangential_x + 1j * tangential_y)
             rays += miss / radial
+            if np.abs(miss).max() < tolerance / 2:
+                break
         return rays, (np.abs(miss) < tolerance) & (np.abs(rays) < _MAX_TANGENT) & (radial > 0)

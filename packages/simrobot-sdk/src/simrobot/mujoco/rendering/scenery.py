@@ -1,4 +1,4 @@
-"""What keeps an endless floor cheap to draw, and shadows sharp wherever the robot goes."""
+"""The floor, the sky and the sun's shadows, where MuJoCo's own way of drawing them needs help."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from importlib import import_module
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
+
+from simrobot.protocol.frames import Depth
 
 SHADOW_MAP = 2048  # px
 SHADOW_REACH = 1.5  # m from the middle of the shadow map to its edge
@@ -18,6 +21,7 @@ _DIRECTIONAL = int(mujoco.mjtLightType.mjLIGHT_DIRECTIONAL)
 _FLOOR_CELLS = 16  # along each side
 _SHADOW_STRIDE = 0.25  # m
 _SUN_DISTANCE = 10  # m
+_SKY_RADIUS = 0.7  # of the distance to the far plane
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,19 @@ class CoarseFloor:
                 geom.texrepeat *= self.half_sides
                 geom.castshadow = False
                 return
+
+
+def behind_the_sky(eye: mujoco.MjvGLCamera, depth: Depth) -> NDArray[np.bool_]:
+    """Which pixels are of things that colour does not show. MuJoCo's sky is an upright cylinder round the camera."""
+    height, width = depth.shape
+    half_width = eye.frustum_width or (eye.frustum_top - eye.frustum_bottom) / 2 * width / height
+    across = eye.frustum_center + half_width * ((2 * np.arange(width) + 1) / width - 1)
+    upwards = eye.frustum_top + (eye.frustum_bottom - eye.frustum_top) * (np.arange(height) + 0.5) / height
+    # Each direction's level part, as x + iy.
+    right, up, forward = (complex(*axis[:2]) for axis in (np.cross(eye.forward, eye.up), eye.up, eye.forward))
+    by_column = (forward + right * across / eye.frustum_near).astype(np.complex64)
+    by_row = (up * upwards / eye.frustum_near).astype(np.complex64)
+    return np.asarray(depth * np.abs(by_row[:, None] + by_column) > _SKY_RADIUS * eye.frustum_far)
 
 
 def align_shadow_map() -> None:
