@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -110,10 +110,10 @@ class Features(LeRobotUnits):
 
 def camera_arguments(sizes: Mapping[str, tuple[int, int]], depth_units: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """The fields of each camera's `CameraSize`."""
-    return {
-        name: asdict(CameraSize(*size, name in depth_units, depth_units.get(name, "mm")))
-        for name, size in sizes.items()
-    }
+    arguments: dict[str, dict[str, Any]] = {name: {"width": w, "height": h} for name, (w, h) in sizes.items()}
+    for name, unit in depth_units.items():
+        arguments[name] |= {"use_depth": True, "depth_unit": unit}
+    return arguments
 
 
 def camera_key(name: str) -> str:
