@@ -11,7 +11,7 @@ from unittest import mock
 import mujoco
 import numpy as np
 from measure import SIMROBOT, cost_of
-from peers import release_python, take_turns
+from peers import RELEASE_FOLDER, release_python, take_turns
 from report import QUICK, figure, finish
 
 from simrobot_go2.conditions import Conditions
@@ -22,21 +22,30 @@ from simrobot_go2.simulation import Setup, Simulation, to_steps
 TRIAL = (((0, 0, 0, 0), 4, False), ((0, 0, 0, 1), 4, False), ((0.5, 0, 0, 1), 2.3, False), ((0.5, 0, 0, 1), 3.7, True))
 SECONDS = sum(seconds for _, seconds, _ in TRIAL)
 
-TIMES_THE_RELEASE = {"statue": 1, "mpc": 1.5, "rl": 1, "hybrid": 1}
+RELEASED_POLICY = str(RELEASE_FOLDER / "packages/go2-controllers/src/simrobot_go2/policy.onnx")
+# What runs, its controller and policy file, and the target in times the release's speed.
+BESIDE_THE_RELEASE = [
+    ("`statue`", "statue", None, 1),
+    ("`mpc`", "mpc", None, 1.5),
+    ("`hybrid`", "hybrid", None, 1),
+    ("`rl` on the policy of release 0.1", "rl", RELEASED_POLICY, 1),
+    ("`rl` on each version's own policy", "rl", None, None),  # Today's has three times the weights.
+]
 JUDGED_TRIALS = f"""
 import time
+from pathlib import Path
 from simrobot_go2.push.judge import run_trial
 from simrobot_go2.push.trials import standard_trials
 from simrobot_go2.simulation import Setup
 
-def speed(controller):
+def speed(controller, policy):
     trial = standard_trials()[0]
     start = time.process_time()
-    outcome = run_trial(Setup(controller), trial)
+    outcome = run_trial(Setup(controller, policy and Path(policy)), trial)
     assert outcome.passed, outcome
     return trial.end / (time.process_time() - start)
 
-print(*(max(speed(controller) for _ in range(2)) for controller in {list(TIMES_THE_RELEASE)}))
+print(*(max(speed(controller, policy) for _ in range(2)) for _, controller, policy, _ in {BESIDE_THE_RELEASE}))
 """
 
 
@@ -91,9 +100,9 @@ def controllers() -> None:
 
 def beside_the_release() -> None:
     speeds = take_turns(JUDGED_TRIALS, JUDGED_TRIALS, release_python(), rounds=1 if QUICK else 2)
-    for (controller, times), ours, theirs in zip(TIMES_THE_RELEASE.items(), *speeds, strict=True):
-        name = f"A judged push trial of `{controller}` (baseline: release 0.1)"
-        figure(name, ours, "x real time", at_least=times * theirs, baseline=theirs)
+    for (what, _, _, times), ours, theirs in zip(BESIDE_THE_RELEASE, *speeds, strict=True):
+        name = f"A judged push trial of {what} (baseline: release 0.1)"
+        figure(name, ours, "x real time", at_least=times and times * theirs, baseline=theirs)
 
 
 def commands(folder: Path) -> None:

@@ -10,13 +10,14 @@ from functools import cache
 from report import BUILD
 
 RELEASE = "bcccc18"  # the commit of simrobot 0.1.0
+RELEASE_FOLDER = BUILD / "peers" / "release"
 NEXUS = "so101-nexus==0.10.0"
 
 
 @cache
 def release_python() -> list[str]:
     """The command of a Python that has the first release at its locked versions, without its bridge."""
-    folder = BUILD / "peers" / "release"
+    folder = RELEASE_FOLDER
     if not folder.exists():
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=BUILD.parent)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +46,8 @@ class Servos:
                 row[:] = value
             except (TypeError, ValueError):
                 raise InvalidMessageError(f"{name} is {value!r:.200}; give one number, or {len(row)}.") from None
-            if not all(0 <= gain < np.inf for gain in row.tolist()):
+            numbers = row.tolist()
+            if not (all(map(math.isfinite, numbers)) and min(numbers) >= 0):
                 raise InvalidMessageError(f"{name} is {value!r:.200}; a gain must be finite, and not negative.")
         self._parameters[self._places] = gains
 
