@@ -136,8 +136,9 @@ class ActionMap(_Affine):
     def saturate(self, action: Vector) -> Vector:
         """Shrink each saturating group's channels by one factor, which keeps the direction of motion."""
         for demand, channels, limit in self._groups:
-            peak = np.abs(demand(action)).max(axis=-1, keepdims=True)
-            if peak.max() > limit:
+            sizes = np.abs(demand(action))
+            if np.count_nonzero(sizes > limit):
+                peak = sizes.max(axis=-1, keepdims=True)
                 action = action.copy()
                 action[..., channels] *= limit / np.maximum(peak, limit)
         return action

@@ -68,8 +68,9 @@ class Lifted(Condition):
         lowest = now.points(self.thing)[:, 2].min()
         support = now.setting.ground.height(x, y) or 0.0
         for other in now.setting.things.values():
-            beneath = math.dist((x, y), now.position(other.name)[:2]) < other.shape.radius
-            if beneath and other is not self.thing and not other.entry.marker:
+            if other is self.thing or other.entry.marker:
+                continue
+            if math.dist((x, y), now.position(other.name)[:2]) < other.shape.radius:
                 (top,) = other.shape.tops(now.pose(other), np.array([[x, y]]))
                 support = max(support, top) if top < z else support
         # Dragging it over the edge of a table is no lift: the robot's own level counts too.

@@ -102,12 +102,13 @@ class Instant:
 
     def is_held(self, thing: Thing, arm: ArmModel) -> bool:
         """It is between jaws that are shut as far as its size, and moves with them, which a thrown thing does not."""
-        if not arm.gripper or not self._is_within(_IN_HAND, thing, arm):
+        if not arm.gripper:
             return False
         slip = math.dist(self.read(thing.name, "velocity"), self.read(arm.site, "velocity"))
         return (
             slip < _NOT_SLIPPING
             and arm.gripper.gap(*self.measured(arm.gripper.channel)) < 2 * thing.shape.radius + 0.005
+            and self._is_within(_IN_HAND, thing, arm)
         )
 
     def is_left_alone(self, thing: Thing) -> bool:
