@@ -12,7 +12,6 @@ from gymnasium.utils.env_checker import check_env
 
 import simrobot
 from lerobot_robot_mujoco import CameraSize, MujocoEnv, MujocoEnvConfig, demo_workers
-from lerobot_robot_mujoco import demos as writer
 from simrobot._cli.main import main
 
 pytestmark = pytest.mark.lerobot
@@ -99,9 +98,7 @@ def test_a_killed_run_resumes_with_no_finished_episode_lost(commands, load, unti
 
 
 @pytest.mark.parametrize("storage", [["--images"], []])
-def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_pictures(
-    load, tmp_path, monkeypatch, storage
-):
+def test_failed_episodes_are_left_out_and_merging_keeps_each_episodes_pictures(load, tmp_path, monkeypatch, storage):
     step = MujocoEnv.step
 
     def fail_scene_one(env, action):
@@ -109,7 +106,6 @@ def test_failed_episodes_are_left_out_and_merging_in_groups_keeps_each_episodes_
         return observation, reward, success and env.np_random_seed != 1, *rest
 
     monkeypatch.setattr(MujocoEnv, "step", fail_scene_one)
-    monkeypatch.setattr(writer, "GROUP", 2)
     cameras = {"front": {"width": 65, "height": 49}}
     assert main(demos_command(tmp_path / "data", "--episodes=3", "--seed=0", f"--cameras={cameras}", *storage)) == 0
     assert json.loads((tmp_path / "data/meta/simrobot.json").read_text())["seeds"] == [0, 2, 3]

@@ -8,13 +8,10 @@ import shutil
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from itertools import batched
 from pathlib import Path
 
-import datasets
 import filelock
 import psutil
-from lerobot.datasets import aggregate_datasets
 from lerobot.utils.constants import HF_LEROBOT_HOME
 from tqdm import tqdm
 
@@ -24,6 +21,7 @@ from lerobot_robot_mujoco.demo_workers import start_workers
 from lerobot_robot_mujoco.env import describe
 from lerobot_robot_mujoco.expert import make_expert
 from lerobot_robot_mujoco.features import CameraSize, Features
+from lerobot_robot_mujoco.merging import merge_episodes
 from simrobot.errors import ConflictError, InvalidMessageError, SimRobotError
 from simrobot.files import writing
 from simrobot.mujoco.expert.perturbation import Perturbation
@@ -35,7 +33,6 @@ from simrobot_lerobot.units import UnitChoice
 from simrobot_lerobot.upgrade import check_old_gripper
 
 MAX_FAILURES = 50  # in a row, at one task
-GROUP = 25  # episodes
 EPISODES_PER_WORKER = 20  # at least, by default, since each takes seconds to import LeRobot
 WORKER_BYTES = 2**30
 
@@ -102,7 +99,7 @@ def write_demos(
         with filelock.FileLock(partial / "lock", timeout=0):
             _record(settings, partial, episodes, workers)
             seeds = finished_seeds(partial)
-            _merge(settings, partial, root, repo_id)
+            _merge(settings, partial, root)
     except filelock.Timeout:
         raise ConflictError(f"Another run is writing to {partial}; wait for it, or choose another --root.") from None
     shutil.rmtree(partial)
@@ -196,14 +193,7 @@ def _default_workers(episodes: int) -> int:
     return max(1, min(cores, fit_in_memory, math.ceil(episodes / EPISODES_PER_WORKER)))
 
 
-def _merge(settings: Settings, partial: Path, root: Path, repo_id: str) -> None:
-    def join(folders: Sequence[Path], into: Path) -> Path:
-        # Packing episodes into shared files would rewrite a whole file for each episode.
-        aggregate_datasets(
-            [repo_id] * len(folders), repo_id, list(folders), into, concatenate_videos=False, concatenate_data=False
-        )
-        return into
-
+def _merge(settings: Settings, partial: Path, root: Path) -> None:
     seeds = finished_seeds(partial)
     folders = [episode_folder(partial, seed) for seed in seeds]
     episodes = [
@@ -215,15 +205,6 @@ def _merge(settings: Settings, partial: Path, root: Path, repo_id: str) -> None:
         calibration=settings.calibration,
         quality=settings.quality,
     ).with_episodes(episodes)
-    scratch = partial / "draft"
-    # Reading a dataset copies it into this cache, which is otherwise the user's own, and never emptied.
-    users_cache = datasets.config.HF_DATASETS_CACHE
-    datasets.config.HF_DATASETS_CACHE = scratch / "cache"
-    try:
-        # LeRobot rewrites the whole table of episodes for each dataset that it adds, so a long list goes in groups.
-        if len(folders) > GROUP:
-            folders = [join(group, scratch / f"from-{group[0].name}") for group in batched(folders, GROUP)]
-        with writing(root) as draft:
-            provenance.write(join(folders, draft))
-    finally:
-        datasets.config.HF_DATASETS_CACHE = users_cache
+    with writing(root) as draft:
+        merge_episodes(folders, draft)
+        provenance.write(draft)
