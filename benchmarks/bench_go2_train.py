@@ -6,14 +6,14 @@ import time
 import jax
 import numpy as np
 from mujoco.batch import Batch
-from report import figure, finish
+from report import figure, finish, size
 
 from simrobot_go2.train import models, physics, policy_io
 from simrobot_go2.train.learner import Learner, pace_at
 from simrobot_go2.train.recipe import read_recipe
 from simrobot_go2.train.walking import Walking
 
-WARM_UP, ITERATIONS = 3, 15
+WARM_UP, ITERATIONS = size(3), size(15)
 RECIPE = read_recipe("full", "native")
 BATCH = RECIPE.batch
 

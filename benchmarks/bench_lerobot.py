@@ -104,7 +104,7 @@ def demonstrations(folder: Path):
 
 def fitting(folder: Path):
     root = Path(os.environ["SIMROBOT_ASSETS"], "so101_dataset")
-    taken = lerobot("fit", f"--root={root}", "--use-degrees=false", f"--output={folder}/arm.json").seconds
+    taken = lerobot("fit", f"--root={root}", f"--output={folder}/arm.json").seconds
     figure("`fit` to a real SO-101's recording", taken, "s", at_most=180)
 
 

@@ -171,6 +171,14 @@ def test_a_mesh_in_millimetres_needs_its_scale(write, tmp_path):
     assert physics.model.body("block").mass == pytest.approx(0.05)
 
 
+def test_a_finely_meshed_ball_collides_by_few_corners_and_keeps_its_size(write, tmp_path):
+    trimesh.creation.icosphere(4, radius=0.02).export(tmp_path / "ball.stl")
+    task = FileTask(write(TASK.replace("box: [0.03, 0.03, 0.03]", "mesh: ball.stl")), "so101")
+    [piece] = task.setting.things["block"].shape.pieces
+    assert len(piece.points) < 510
+    assert -piece.planes[:, 3].max() == pytest.approx(0.02, rel=0.012)
+
+
 def test_a_thing_cannot_be_pressed_through_a_wall(write):
     objects = "block: {use: block, at: {x: 0.2, y: 0}}, bin: {use: bin, fixed: true, at: {x: 0.2, y: 0.12}}"
     env = TaskEnv("so101", write(with_objects(objects, "{inside: [block, bin]}")), cameras=[])
