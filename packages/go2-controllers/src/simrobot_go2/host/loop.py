@@ -139,7 +139,8 @@ class Host:
             step += 1
             is_client_live = await self._await_command() if is_client_live else self._obey_commands()
             values = dict(zip(self._action_ids, self._firmware.drive().ravel().tolist(), strict=True))
-            request = StepRequest(**identity | {"action_seq": step, "values": values})
+            fields: dict[str, Any] = identity | {"action_seq": step, "values": values}
+            request = StepRequest(**fields)
             result = await broker.call(calls.Step(request=request))
             assert isinstance(result, StepResult)
             self._sense(result.observation)
