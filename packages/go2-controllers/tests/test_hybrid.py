@@ -55,6 +55,14 @@ def test_after_rough_ground_the_policy_keeps_control_across_a_landing(sign):
     assert drives(arbiter, 1) == "mpc"
 
 
+@pytest.mark.parametrize(("seconds", "driver"), [(1, "mpc"), (2, "rl")])
+def test_ground_that_seems_rough_just_after_a_shove_is_not_remembered(seconds, driver):
+    arbiter = Arbiter()
+    drives(arbiter, 0.1, speed_error=3)
+    assert drives(arbiter, seconds, roughness=0.05) == "rl"
+    assert drives(arbiter, 0.5) == driver
+
+
 def test_a_policy_that_only_stays_upright_is_relieved_but_a_fallen_robot_is_not_handed_back():
     upright, fallen = Arbiter(), Arbiter()
     drives(upright, 0.01, speed_error=2)

@@ -58,6 +58,8 @@ class Arbiter:
     CALM = Strain(speed_error=0.35, tilt=math.radians(10), sag=0.04, slope=0.08, roughness=0.025)
     CALM_FOR = 0.4  # s
     LEVEL_FOR = 2.0  # s since the last sign of rough ground: more than it takes to cross a landing
+    SHOVED = 1.5  # m/s of error in velocity, which rough ground alone does not cause
+    SHAKEN_FOR = 1.5  # s after that in which the scrambling feet make level ground seem rough
     PATIENCE = 2.5  # s after which any speed will do, lest a policy that tracks badly keep control for good
     STEADY = Strain(math.inf, *astuple(CALM)[1:])
 
@@ -66,6 +68,7 @@ class Arbiter:
         self._driving_for = 0.0
         self._calm_for = 0.0
         self._level_for = math.inf
+        self._since_shove = math.inf
 
     def update(self, seconds: float, strain: Strain, *, stumbled: bool, too_fast: bool, footed: bool) -> bool:
         """Move on by this much time, and give whether the driver has changed.
@@ -77,7 +80,9 @@ class Arbiter:
             too_fast: The command is past the MPC's range.
             footed: The feet are placed so that the MPC could start a step.
         """
-        is_rough = stumbled or not strain.is_ground_within(self.CALM if self.rl else self.SAFE)
+        self._since_shove = 0.0 if strain.speed_error > self.SHOVED else self._since_shove + seconds
+        seems_rough = stumbled or not strain.is_ground_within(self.CALM if self.rl else self.SAFE)
+        is_rough = seems_rough and self._since_shove > self.SHAKEN_FOR
         self._level_for = 0.0 if is_rough else self._level_for + seconds
         if not self.rl:
             self.rl = stumbled or too_fast or not strain.is_within(self.SAFE)
