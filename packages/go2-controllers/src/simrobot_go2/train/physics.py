@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -100,6 +101,9 @@ def accelerated(model: mujoco.MjModel, robots: int) -> Physics:
     """MJX, on whichever device holds the arrays."""
     from mujoco import mjx
 
+    # MJX has no frictionless contacts with elliptic cones.
+    model = copy.copy(model)
+    model.pair_dim[model.pair_dim == 1] = 3
     nominal = mjx.put_model(model, impl="jax")
     blank = mjx.make_data(model, impl="jax")
 
