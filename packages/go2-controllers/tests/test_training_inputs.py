@@ -40,6 +40,7 @@ def test_the_second_half_adds_the_polish_to_the_weights(tmp_path):
         ("walk: {rewards: {slipp: 1}}", "no 'slipp'; use one of .*'slip'"),
         ("rise: {actor: [63]}", "rise.actor.0.*multiple of 2"),
         ("walk: {stepz: 5}", "walk.stepz"),
+        ("walk: {rewards: 0, polish: {slip: -1}}", "walk.rewards is 0; give it names"),
         ("walk: {exercises: {pushes: 0, running: 0, stairs: 0, rubble: 0, slope: 0}}", "all 0"),
     ],
 )

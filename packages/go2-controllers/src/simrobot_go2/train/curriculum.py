@@ -93,13 +93,16 @@ def draw_command(dice: Dice, lesson: Lesson) -> jax.Array:
     """x.vel, y.vel, theta.vel and trot. Single axes and rest are common, as they are in use."""
     runs = lesson.exercise == Exercise.RUNNING
     twist = dice.uniform(np.array([-1.2, -0.9, -2.1]), np.array([1.2, 0.9, 2.1]), 3)
-    twist *= (dice.uniform(size=3) < np.array([0.7, 0.35, 0.4])) * jnp.where(runs, 1.0, 0.7)
+    twist *= jnp.where(runs, 1.0, 0.7)
+    sidestep = twist * np.array([0, 1, 0])
+    twist *= dice.uniform(size=3) < np.array([0.7, 0.4, 0.45])
+    twist = jnp.where(dice.chance(0.3), sidestep, twist)
 
     top = lesson.hardest(Exercise.RUNNING)
     pace = dice.uniform()
     speed = jnp.where(dice.chance(0.88), top * pace**0.65, -jnp.minimum(top, 1.6) * pace)
     sprint = jnp.concatenate([speed[None], twist[1:] / (1 + 0.3 * speed**2)])
-    twist = jnp.where(runs & dice.chance(0.65), sprint, twist)
+    twist = jnp.where(runs & dice.chance(0.6), sprint, twist)
     twist = jnp.where(lesson.steered, jnp.array([0.4 + 0.65 * pace, 0, 0]), twist)
 
     resting = dice.uniform() < jnp.select([lesson.steered, runs], [0.04, 0.1], 0.3)

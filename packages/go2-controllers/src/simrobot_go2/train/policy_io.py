@@ -29,6 +29,8 @@ _STILL_COMMAND = 0.02  # m/s or rad/s
 _SHOVED_SPEED = 0.35  # m/s
 _SLOWEST_GAIT = 2.1  # strides a second, at rest
 _GAIT_RISE = 0.11  # more strides a second, for each (m/s)² of the command
+_HURRIED_SPEED = 0.7  # m/s
+_MOST_HURRY = 12.0  # (m/s)²
 _FULL_LOAD = 40.0  # N on a foot, past which the policy is told no more
 _ACCELEROMETER_RANGE = 100.0  # m/s²
 _DRIFT_LIMIT = 0.6  # m/s or rad/s, so that a shove does not wind the drift up
@@ -132,10 +134,13 @@ MEMORY_SIZES = Memory(1, 1, len(STANCE), ESTIMATES.size, _RECENT.size, _LONGER.s
 
 def sense(xp: Any, senses: Senses, command: Any, memory: Memory) -> tuple[Any, Memory]:
     """Advance the memory by one period, and give the actor's input. `command` is x.vel, y.vel, theta.vel and trot."""
-    shoved = squared(memory.estimate[ESTIMATES.slice("velocity")][0:2], 2) > _SHOVED_SPEED**2
+    speed_squared = squared(memory.estimate[ESTIMATES.slice("velocity")][0:2], 2)
+    shoved = speed_squared > _SHOVED_SPEED**2
     step_for = xp.where(asks_for_steps(command) | shoved, STEP_ON, xp.clip(memory.step_for - PERIOD, 0.0, STEP_ON))
     stepping = xp.where(step_for > PERIOD / 2, 1.0, 0.0)
-    phase = (memory.phase + strides_a_second(command) * PERIOD) * stepping
+    # A robot that is shoved well past its command takes the quick steps of a run, or its feet could only skid.
+    hurry = xp.clip(speed_squared - squared(command[0:2], 2) - _HURRIED_SPEED**2, 0.0, _MOST_HURRY) * _GAIT_RISE
+    phase = (memory.phase + (strides_a_second(command) + hurry) * PERIOD) * stepping
     phase = phase - xp.floor(phase)
 
     up_b = up_in_body(senses.quaternion)

@@ -89,7 +89,7 @@ class RecipeFile(Message):
 
 
 WALK = Walk(
-    steps=27_500_000,
+    steps=25_000_000,
     actor=[256, 128, 128],
     critic=[256, 128],
     discount=0.985,
@@ -101,11 +101,13 @@ WALK = Walk(
         "speed_near": 1.3,
         "speed_steady": 1.1,
         "speed_drift": 0.0,
+        "side_drift": -1.0,
         "turn_near": 0.6,
         "turn_steady": 0.6,
         "footfalls": 0.9,
         "low_swing": -7.0,
         "slip": -0.15,
+        "skid": -0.25,
         "fidget": -0.03,
         "idle_feet": 0.0,
         "idle_pose": 0.0,
@@ -128,8 +130,10 @@ WALK = Walk(
         "alive": 0.4,
         "speed_steady": 0.9,
         "speed_drift": -5.0,
+        "side_drift": -3.0,
         "turn_steady": 0.2,
         "footfalls": 0.5,
+        "skid": -0.1,
         "idle_feet": -2.5,
         "idle_pose": -0.4,
         "chatter": -0.02,
@@ -162,7 +166,7 @@ BATCHES = {
     "native": Batch(backend="native", envs=512, unroll=24, epochs=2, minibatches=6),
     "mjx": Batch(backend="mjx", envs=4096, unroll=24, epochs=4, minibatches=8),
 }
-WALKING_STEPS = {"full": WALK.steps, "quick": 12_000_000}
+WALKING_STEPS = {"full": WALK.steps, "quick": 10_000_000}
 TRIALS = 16
 _MJX_FACTOR = 4  # times the steps, since its batches are larger
 
@@ -187,7 +191,9 @@ def read_recipe(name: str, backend: str) -> Recipe:
     for stage, changes in (("rise", file.rise), ("walk", file.walk)):
         for key, value in changes.items():
             known = recipe[stage].get(key)
-            if isinstance(value, dict) and isinstance(known, dict):
+            if isinstance(known, dict):
+                if not isinstance(value, dict):
+                    raise SimRobotError(f"{name}: {stage}.{key} is {value}; give it names, each with a number.")
                 names = list(recipe[stage]["rewards" if key == "polish" else key])
                 if unknown := sorted(value.keys() - names):
                     raise SimRobotError(f"{name}: {stage}.{key} has no {unknown[0]!r}; use one of {names}.")

@@ -26,6 +26,8 @@ _LOOK_AHEAD = (0.09, 0.22)  # m from a foot, the way that the robot is told to g
 _BELLY = np.array([-0.19, 0.0, 0.19])  # m along the trunk
 _BELLY_DEPTH = 0.057  # m below its origin
 _AFTER_PUSH = 0.2  # what is left of the weights of style while a push is being caught
+_FASTEST_STEPS = 3.8  # m/s. A robot that is shoved faster than this can only skid.
+_WORST_SKID = 2.0  # m/s, past which a sliding foot costs no more
 
 
 class Footing(NamedTuple):
@@ -102,6 +104,7 @@ def _tracking(now: Moment) -> dict[str, jax.Array]:
         "speed_near": jnp.exp(-(miss**2) / (0.2 + 0.1 * speed)),
         "speed_steady": jnp.exp(-jnp.linalg.norm(now.drift[:2]) / (0.1 + 0.05 * speed)),
         "speed_drift": jnp.linalg.norm(now.drift[:2]) * (now.calm & ~now.rough),
+        "side_drift": jnp.abs(now.drift[1]) * (now.calm & ~now.rough & (now.command[1] != 0)),
         "turn_near": jnp.exp(-(now.error[2] ** 2) / 0.4),
         "turn_steady": jnp.exp(-jnp.abs(now.drift[2]) / 0.12),
     }
@@ -146,7 +149,9 @@ def _posture(now: Moment) -> dict[str, jax.Array]:
 def _wear(now: Moment) -> dict[str, jax.Array]:
     """What would harm a real robot. In the plant the belly and the legs collide; in the training model they do not."""
     action = policy_io.limit(jnp, now.action)
+    could_step = ~now.calm & (jnp.linalg.norm(now.body.qvel[:2]) < _FASTEST_STEPS)
     return {
+        "skid": could_step * jnp.sum(now.slide.clip(max=_WORST_SKID)),
         "chatter": jnp.sum((action - now.memory.action) ** 2) * jnp.where(now.calm, 1, 0.5),
         "overreach": jnp.sum(jnp.abs(now.action - action)),
         "low_knees": jnp.sum(jnp.maximum(0.04 - now.footing.knees, 0).clip(max=0.04)),
