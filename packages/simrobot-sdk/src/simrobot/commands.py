@@ -18,7 +18,7 @@ from typing import Any
 import click
 
 from simrobot.hooks import CommandEntry
-from simrobot.robots import RobotOptions
+from simrobot.options import RobotOptions
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 """The type of an option that names a file. `-` stays `Path("-")`, which `simrobot.files.write_output` prints."""

@@ -10,7 +10,7 @@ import click
 
 from simrobot.commands import FILE, SEED, randomize_option
 from simrobot.files import STDOUT, check_new, write_output
-from simrobot.robots import YAML_SUFFIXES
+from simrobot.options import YAML_SUFFIXES
 
 
 @click.group()

@@ -13,8 +13,9 @@ from PIL import Image, ImageDraw
 from simrobot.mujoco.adapter import MujocoAdapter
 from simrobot.mujoco.rendering.cameras import CameraRig, View
 from simrobot.mujoco.tasks.source import Source
+from simrobot.options import YAML_SUFFIXES
 from simrobot.protocol import Camera
-from simrobot.robots import YAML_SUFFIXES, RobotOptions, open_physics
+from simrobot.robots import RobotOptions, open_physics
 
 _HEIGHT = 240  # px
 _CAPTION = 26  # px

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from simrobot.errors import IncompatibleModelError, PluginError
 from simrobot.mujoco.tasks.file import TaskFile
+from simrobot.options import YAML_SUFFIXES
 from simrobot.plugins import registry
-from simrobot.robots import YAML_SUFFIXES
 from simrobot.yaml_files import line_of, read_yaml
 
 MAX_NESTING = 8
