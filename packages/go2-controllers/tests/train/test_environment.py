@@ -176,7 +176,7 @@ def test_the_boxes_are_where_the_reward_thinks_the_ground_is(land):
         mujoco.mj_kinematics(model, data)
         depth = mujoco.mj_ray(model, data, [x, 1, 3], [0, 0, -1], None, 1, -1, np.zeros(1, np.int32))
         heights.append(3 - depth)
-        assert heights[-1] == pytest.approx(ground.height(land, jnp.float32(x), 1.0), abs=1e-3)
+        assert heights[-1] == pytest.approx(float(ground.height(land, jnp.float32(x), 1.0)), abs=1e-3)
     assert np.ptp(heights) > 0.07
 
 
@@ -185,9 +185,10 @@ def test_the_motors_give_the_plants_torques():
     data = mujoco.MjData(model)
     rng = np.random.default_rng(0)
     drive = physics.Drive(motors.KP, motors.KD, strength=1, damping=0, friction=0)
+    data.qpos[7:] = layout.HOME
     for _ in range(50):
         data.qvel[6:] = rng.uniform(-32, 32, 12) / np.tile(motors.GEARS, 4)
-        data.ctrl = rng.uniform(-1, 1, 12)
+        data.ctrl = layout.HOME + rng.uniform(-1, 1, 12)  # within the range that the plant takes
         mujoco.mj_forward(model, data)
         torques = physics.joint_torques(drive, data.ctrl, data.qpos[7:], data.qvel[6:])
         np.testing.assert_allclose(torques, data.qfrc_actuator[6:], atol=1e-3)
