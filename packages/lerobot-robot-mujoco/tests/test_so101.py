@@ -104,7 +104,7 @@ def test_files_for_the_robot_and_the_task_serve_demos_the_env_and_the_expert(
     profile.write_text(json.dumps({"formatVersion": 1, "extends": "so101", "parameters": {"gripperTravel": 2.2}}))
     monkeypatch.setattr(demos, "HF_LEROBOT_HOME", tmp_path)
     flags = [f"--profile={profile}", f"--task={block}", "--cameras={}", "--use-degrees=false"]
-    assert main(["lerobot", "demos", *flags, "--episodes=1", "--seed=0"]) == 0
+    assert main(["lerobot", "demos", *flags, "--episodes=1", "--seed=0", "--no-rewards"]) == 0
     assert "--dataset.repo_id=local/so101-block " in capsys.readouterr().out
     root = tmp_path / "local/so101-block"
 

@@ -18,6 +18,7 @@ import lerobot
 
 from lerobot_robot_mujoco.config import MujocoRobotConfig
 from lerobot_robot_mujoco.defaults import Source, local_dataset, say
+from simrobot.errors import InvalidMessageError
 from simrobot_lerobot.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -95,6 +96,11 @@ def _lerobots_frames() -> Iterator[FrameType]:
 def _record(flags: Any) -> Command:
     source = Source()
     if flags.resume and (dataset := local_dataset(flags.dataset.repo_id, flags.dataset.root)):
+        if dataset.has_rewards:
+            raise InvalidMessageError(
+                f"lerobot-record writes no rewards, so it cannot add to {dataset.root}, which has them. "
+                "Record into a new dataset, or make the demonstrations with --no-rewards."
+            )
         for path in dataset.leftovers():
             say(f"an earlier recording was killed while it wrote {path}, which is now set aside as .unfinished.")
             path.replace(path.with_suffix(".unfinished"))

@@ -95,6 +95,10 @@ class Dataset:
         return next(filter(None, units), "mm")
 
     @property
+    def has_rewards(self) -> bool:
+        return "next.reward" in self._features
+
+    @property
     def data_files(self) -> list[Path]:
         return sorted(self.root.glob("data/*/*.parquet"))
 
