@@ -45,18 +45,22 @@ def test_a_few_keys_pick_up_the_cube_within_a_minute(backend, open_tab, until):
             """From the ring, which lies 12 mm towards the open jaw, to the cube."""
             return place(robot, "cube") - place(robot, "gripper") - [0, 0.012, 0]
 
-        hold_for("KeyV", 0.7)
+        def grasp():
+            hold_for("KeyV", 0.7)
+            while abs(error := gap()[:2]).max() > 0.004:
+                axis = int(abs(error).argmax())
+                key = [["ArrowDown", "ArrowUp"], ["ArrowRight", "ArrowLeft"]][axis][int(error[axis] > 0)]
+                keyboard.press(key, delay=min(300, 40 + 8000 * abs(float(error[axis]))))
+                tab.page.wait_for_timeout(300)
+            hold("KeyF", lambda: gap()[2] > -0.006)
+            hold_for("KeyC", 1.2)
+            hold("KeyR", lambda: place(robot, "gripper")[2] > 0.13)
+
         hold("ArrowUp", lambda: place(robot, "gripper")[0] > 0.22)
         hold("KeyA" if gap()[1] > 0 else "KeyD", lambda: abs(gap()[1]) < 0.05)
         hold("KeyW", lambda: gap()[0] < 0.07)
-        while abs(error := gap()[:2]).max() > 0.004:
-            axis = int(abs(error).argmax())
-            key = [["ArrowDown", "ArrowUp"], ["ArrowRight", "ArrowLeft"]][axis][int(error[axis] > 0)]
-            keyboard.press(key, delay=min(300, 40 + 8000 * abs(float(error[axis]))))
-            tab.page.wait_for_timeout(300)
-        hold("KeyF", lambda: gap()[2] > -0.006)
-        hold_for("KeyC", 1.2)
-        hold("KeyR", lambda: place(robot, "cube")[2] > 0.12)
+        while place(robot, "cube")[2] < 0.12 and robot.observe().sim_time < 60:
+            grasp()  # This cube turns a corner to the fingers, and may slip out.
         expect(tab.page.get_by_label("The task")).to_contain_text("done")
         print(f"Picked up after {robot.observe().sim_time:.1f} s")
         assert robot.observe().sim_time < 60

@@ -118,7 +118,7 @@ export class Gripper {
 
   private advance(): void {
     const { chain, motion, bench } = this;
-    if (!chain || !motion || !bench.view || !bench.mayDrive || motion.left <= 0) return this.stop();
+    if (!chain || !motion || !bench.view || !bench.mayDrive) return this.stop();
     const now = performance.now();
     const dt = Math.min((now - motion.steppedAt) / 1000, MAX_STEP);
     motion.steppedAt = now;
@@ -138,6 +138,8 @@ export class Gripper {
     keepNear(fingers, hand.fingers, TILT_SPEED * dt);
     motion.targets = chain.step(values, { tip: motion.goal, fingers }, JOINT_SPEED * dt);
     for (const [channel, value] of Object.entries(motion.targets)) bench.setSlider(channel, value);
+    // At once: a key that went down before the next step would join a motion that is over.
+    if (motion.left <= 0) this.stop();
   }
 
   /** Gives whether a key or the gamepad is held. */
