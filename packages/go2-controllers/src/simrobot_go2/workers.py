@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar
 import loky
 from tqdm import tqdm
 
-from simrobot.commands import starting_workers
+from simrobot.commands import starting_workers, uninterrupted
 from simrobot.errors import SimRobotError
 
 Item = TypeVar("Item")
@@ -84,7 +84,9 @@ class Workers:
             with starting_workers():
                 self._pool.submit(int)  # The first job starts them all.
         try:
-            for future in [self._pool.submit(function, item) for item in items]:
+            with uninterrupted():
+                futures = [self._pool.submit(function, item) for item in items]
+            for future in futures:
                 yield future.result()
         except BrokenExecutor:
             raise SimRobotError("A worker process died; --workers 1 shows how.") from None

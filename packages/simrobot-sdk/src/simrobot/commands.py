@@ -10,7 +10,7 @@ import pkgutil
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -98,19 +98,34 @@ class LazyGroup(click.Group):
 
 
 @contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C and `kill` wait for the end of this block. A pool that is interrupted as it takes a job may hang."""
+    caught: list[int] = []
+    interrupts = [number for number in signal.Signals if signal.getsignal(number) is signal.default_int_handler]
+    with _handling(interrupts, lambda number, _: caught.append(number)):
+        yield
+    if caught:
+        raise KeyboardInterrupt
+
+
+@contextmanager
 def starting_workers() -> Iterator[None]:
     """Processes that start in this block ignore Ctrl-C from their first import on. It is the command's to answer.
 
     So does this process until the block ends, so keep it short.
     """
-    if threading.current_thread() is not threading.main_thread():
+    with uninterrupted(), _handling([signal.SIGINT], signal.SIG_IGN):
         yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
+
+
+@contextmanager
+def _handling(numbers: list[signal.Signals], handler: Callable[[int, Any], None] | int) -> Iterator[None]:
+    """Only the main thread gets signals, so another has nothing to do."""
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in numbers:
+                restore.callback(signal.signal, number, signal.signal(number, handler))
         yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def command_entry(name: str, summary: str, target: str) -> CommandEntry:
