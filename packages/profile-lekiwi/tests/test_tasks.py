@@ -219,7 +219,7 @@ def test_the_command_checks_its_outputs_before_any_episode(tmp_path, capsys, mon
 
 def test_the_result_is_printed_though_its_file_can_no_longer_be_written(tmp_path, capsys, monkeypatch):
     (folder := tmp_path / "gone").mkdir()
-    monkeypatch.setattr(episodes, "run_episode", lambda *args: folder.rmdir() or run_episode(*args))
+    monkeypatch.setattr(episodes, "run_episode", lambda *args, **more: folder.rmdir() or run_episode(*args, **more))
     assert main(["lekiwi", "expert", "--task", "reach", "--json", str(folder / "out.json")]) == 1
     printed = capsys.readouterr().err
     assert "1 of 1 episodes succeeded" in printed

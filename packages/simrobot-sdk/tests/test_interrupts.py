@@ -1,6 +1,8 @@
 """Ctrl-C and `kill` in a command that runs workers."""
 
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -23,3 +25,14 @@ def test_an_interrupt_waits_for_the_end_of_an_uninterrupted_block():
         assert signal.getsignal(signal.SIGTERM) is signal.default_int_handler
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def test_a_kill_while_python_exits_prints_no_traceback():
+    program = (
+        "import atexit, signal, simrobot.__main__ as command;"
+        "atexit.register(signal.raise_signal, signal.SIGTERM);"
+        "command.start()"
+    )
+    result = subprocess.run([sys.executable, "-c", program, "--help"], capture_output=True, check=False)
+    assert result.stderr == b""
+    assert result.returncode == -signal.SIGTERM

@@ -7,10 +7,13 @@ import sys
 def start() -> int:
     try:
         from simrobot._cli.main import main
+
+        _end_tidily_on_signals()
+        status = main()
+        _end_at_once_on_signals()
     except KeyboardInterrupt:
         return 130
-    _end_tidily_on_signals()
-    return main()
+    return status
 
 
 def _end_tidily_on_signals() -> None:
@@ -18,6 +21,13 @@ def _end_tidily_on_signals() -> None:
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:  # not under nohup
             signal.signal(number, signal.default_int_handler)
+
+
+def _end_at_once_on_signals() -> None:
+    """The command has tidied up, and an interrupt of Python's own exit would print a traceback."""
+    for number in signal.Signals:
+        if signal.getsignal(number) is signal.default_int_handler:
+            signal.signal(number, signal.SIG_DFL)
 
 
 if __name__ == "__main__":
