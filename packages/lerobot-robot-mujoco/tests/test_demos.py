@@ -182,5 +182,5 @@ def test_a_bad_flag_gets_advice_and_writes_nothing(tmp_path, capsys, flag, advic
 def test_adding_to_demonstrations_with_rewards_names_the_way_out(commands, run_here, tmp_path):
     assert main(demos_command(tmp_path / "data", "--episodes=1")) == 0
     flags = ("--robot.type=mujoco", "--teleop.type=mujoco_expert", "--resume=true")
-    with pytest.raises(simrobot.errors.InvalidMessageError, match="--no-rewards"):
+    with pytest.raises(ValueError, match="--no-rewards"):
         run_here(*commands.record(tmp_path / "data", *flags, episodes=1, seconds=0.3, reset=0))

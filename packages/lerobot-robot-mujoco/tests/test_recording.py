@@ -99,6 +99,20 @@ def test_lockstep_takes_the_recordings_rate_and_replay_the_datasets(commands, ru
             run_here(*commands.replay(root, "--robot.type=mujoco", "--robot.fps=30"), bridge=bridge)
 
 
+def test_no_metadata_is_emptied_to_be_written_anew(commands, run_here, tmp_path):
+    root = tmp_path / "data"
+    flags = ("--robot.type=mujoco", "--teleop.type=mujoco_expert", "--robot.task=reach", "--robot.cameras={}")
+    run_here(*commands.record(root, *flags, episodes=1, seconds=0.2, reset=0))
+    names = ("info.json", "stats.json", "tasks.parquet")
+    before = {name: (root / "meta" / name).read_bytes() for name in names}
+    for name in names:  # A file that is written in place changes under its other name too.
+        (tmp_path / name).hardlink_to(root / "meta" / name)
+    more = ("--resume=true", "--dataset.single_task=Another sentence.")
+    run_here(*commands.record(root, *flags, *more, episodes=1, seconds=0.2, reset=0))
+    for name in names:
+        assert (tmp_path / name).read_bytes() == before[name] != (root / "meta" / name).read_bytes()
+
+
 def test_a_killed_recording_resumes_with_its_episodes_its_task_and_new_seeds(commands, run_here, load, tmp_path):
     root = tmp_path / "data"
     flags = ("--robot.type=mujoco", "--teleop.type=mujoco_expert", "--robot.seed=20", "--robot.lockstep=true")

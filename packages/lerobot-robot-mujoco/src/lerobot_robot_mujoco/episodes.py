@@ -69,6 +69,8 @@ class Episodes:
         assert loop is not None
         assert loop.dataset is not None
         if not self._recorder or self._recorder.dataset is not loop.dataset:
+            if self._recorder:
+                self._recorder.finish()
             self._recorder = Recorder(loop.dataset, provenance)
             self._catch_ctrl_c()
         self._recorder.begin(self.current, sentence)

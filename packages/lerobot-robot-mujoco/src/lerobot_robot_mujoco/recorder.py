@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
 
+from simrobot.files import write_over
 from simrobot_lerobot.dataset import EPISODE_TABLES, Dataset
 from simrobot_lerobot.provenance import EpisodeInfo, Provenance
 
@@ -19,6 +25,7 @@ class Recorder:
         self._provenance = provenance
         self._episodes = Dataset(dataset.root).episode_infos
         _close_files_after_each_episode(dataset)
+        self._patches = _replace_metadata_whole()
         # A killed recording leaves its last pictures, which LeRobot would encode into the next episode's video.
         if dataset.writer:
             dataset.writer.cleanup_interrupted_episode(dataset.num_episodes)
@@ -49,8 +56,33 @@ class Recorder:
     def finish(self) -> None:
         del self._episodes[self.dataset.num_episodes :]
         self.write()
+        self._patches.close()
         vars(self.dataset).pop("add_frame", None)
         vars(self.dataset.meta).pop("_save_episode_metadata", None)
+
+
+def _replace_metadata_whole() -> ExitStack:
+    """LeRobot empties these files before it writes them anew, so a kill in between would spoil the whole dataset."""
+    from lerobot.datasets import dataset_metadata, dataset_writer
+
+    patches = ExitStack()
+    for module, function, file in (
+        (dataset_metadata, "write_info", "meta/info.json"),
+        (dataset_metadata, "write_stats", "meta/stats.json"),
+        (dataset_metadata, "write_tasks", "meta/tasks.parquet"),
+        (dataset_writer, "write_info", "meta/info.json"),
+    ):
+        patches.enter_context(patch.object(module, function, _through_scratch(getattr(module, function), file)))
+    return patches
+
+
+def _through_scratch(write: Callable[[Any, Path], None], file: str) -> Callable[[Any, Path], None]:
+    def write_whole(content: Any, root: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            write(content, Path(scratch))
+            write_over(root / file, Path(scratch, file).read_bytes())
+
+    return write_whole
 
 
 def _close_files_after_each_episode(dataset: LeRobotDataset) -> None:
