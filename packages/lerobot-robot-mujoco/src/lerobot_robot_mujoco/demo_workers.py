@@ -22,6 +22,7 @@ from lerobot.utils.feature_utils import hw_to_dataset_features
 from lerobot_robot_mujoco.env import MujocoEnv
 from lerobot_robot_mujoco.expert import make_expert
 from lerobot_robot_mujoco.features import camera_arguments
+from lerobot_robot_mujoco.picture_stats import counting_levels
 from simrobot.adapter import Vector
 from simrobot.channels import to_values
 from simrobot.commands import starting_workers
@@ -71,9 +72,10 @@ class Demonstrator:
             encoder_threads=1,
             depth_encoder=DepthEncoderConfig(extra_options={"x265-params": "lossless=1:log-level=error"}),
         )
-        for frame in frames:
-            dataset.add_frame({key: frame[key] for key in (*features, "task")})
-        dataset.save_episode(parallel_encoding=False)
+        with counting_levels():
+            for frame in frames:
+                dataset.add_frame({key: frame[key] for key in (*features, "task")})
+            dataset.save_episode(parallel_encoding=False)
         dataset.finalize()
         return True
 

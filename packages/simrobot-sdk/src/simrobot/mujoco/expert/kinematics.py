@@ -53,7 +53,7 @@ class Kinematics:
 
     def _nearest_seed(self, target: Pose) -> Vector:
         angles, features = self._seeds
-        offsets = features - _features(target)
+        offsets = features - _features(target.position, target.rotation.ravel())
         return np.asarray(angles[np.vecdot(offsets, offsets).argmin()])
 
     @cached_property
@@ -61,11 +61,18 @@ class Kinematics:
         # The middle of each range keeps clear of the limits, and mostly of poses that reach backwards.
         shares = np.random.default_rng(0).uniform(0.1, 0.9, (_SEEDS, len(self.low)))
         angles = self.low + shares * (self.high - self.low)
-        return angles, np.array([_features(self.pose(row)) for row in angles])
+        positions, rotations = np.empty((_SEEDS, 3)), np.empty((_SEEDS, 9))
+        model, data = self._configuration.model, self._configuration.data
+        qpos, position, rotation = data.qpos, data.site_xpos[0], data.site_xmat[0]
+        for index, row in enumerate(angles):
+            qpos[:] = row
+            mujoco.mj_kinematics(model, data)
+            positions[index], rotations[index] = position, rotation
+        return angles, _features(positions, rotations)
 
 
-def _features(pose: Pose) -> Vector:
-    return np.concatenate([pose.position, 0.06 * pose.rotation.ravel()])
+def _features(position: Vector, flat_rotation: Vector) -> Vector:
+    return np.concatenate([position, 0.06 * flat_rotation], axis=-1)
 
 
 def _chain(model: mujoco.MjModel, arm: ArmModel, low: Vector, high: Vector) -> mujoco.MjModel:

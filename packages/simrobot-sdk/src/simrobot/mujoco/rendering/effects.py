@@ -38,7 +38,7 @@ class CameraFlaws:
     noise: float
     """The standard deviation, in levels of 255."""
     blur: float
-    """The standard deviation, as a share of the picture's height."""
+    """How far a point spreads each way, as a share of the picture's height."""
     distortion: float
     """The share by which the corners are drawn in. Positive is a barrel."""
     seed: int
@@ -51,7 +51,7 @@ class CameraFlaws:
     def spoil(self, image: Image, time: float) -> Image:
         """All the rest. The noise follows from the simulated time, so that the same instant gives the same picture."""
         height, width, _ = image.shape
-        blurred = np.asarray(Pillow.fromarray(image).filter(ImageFilter.GaussianBlur(self.blur * height)))
+        blurred = np.asarray(Pillow.fromarray(image).filter(ImageFilter.BoxBlur(self.blur * height)))
         # NumPy is much faster along whole rows than along a pixel's three colours.
         levels = blurred.reshape(height, -1) * np.tile(np.array(self.gains, np.float32), width)
         shift = np.random.default_rng([self.seed, round(time * 1000)]).integers(_GRAIN_SHIFTS)
