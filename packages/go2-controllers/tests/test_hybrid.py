@@ -13,7 +13,7 @@ from simrobot_go2.push.judge import run_trial
 from simrobot_go2.push.trials import random_trials
 from simrobot_go2.simulation import Setup, Simulation, to_steps
 
-EASY = Strain(speed_error=0, tilt=0, sag=0, slope=0, roughness=0)
+EASY = Strain(speed_error=0, tilt=0, sag=0, slope=0, roughness=0, jolt=0)
 ON_ITS_BACK = np.array([0, 0, 0.1, 0, 1, 0, 0, *layout.HOME])
 
 
@@ -68,6 +68,13 @@ def test_a_policy_that_only_stays_upright_is_relieved_but_a_fallen_robot_is_not_
     drives(upright, 0.01, speed_error=2)
     assert drives(upright, 3.2, speed_error=0.5) == "mpc"
     assert drives(fallen, 6, sag=0.2) == "rl"
+
+
+def test_a_hard_shove_hands_over_before_the_robot_has_gained_much_speed():
+    sim = Simulation(Hybrid(), Conditions())
+    assert drivers(sim, [0, 0, 0, 1], 1) == ["mpc"]
+    sim.push(60, 180)
+    assert drivers(sim, [0, 0, 0, 1], 0.02)[-1] == "rl"
 
 
 def test_on_the_level_it_is_the_mpc_to_the_last_bit():

@@ -31,6 +31,7 @@ class Strain:
         sag: In m below the standing height.
         slope: The ground's rise for each metre.
         roughness: How far in m the footholds have lately been from one plane.
+        jolt: The level acceleration that the IMU reads, in m/s². It shows a shove before the velocity does.
     """
 
     speed_error: float
@@ -38,12 +39,14 @@ class Strain:
     sag: float
     slope: float
     roughness: float
+    jolt: float
 
     def is_within(self, bound: Strain) -> bool:
         return (
             self.speed_error < bound.speed_error
             and self.tilt < bound.tilt
             and self.sag < bound.sag
+            and self.jolt < bound.jolt
             and self.is_ground_within(bound)
         )
 
@@ -54,8 +57,8 @@ class Strain:
 class Arbiter:
     """Says who drives. It leaves the MPC outside `SAFE`, and returns only after a while inside the narrower `CALM`."""
 
-    SAFE = Strain(speed_error=0.65, tilt=math.radians(14), sag=0.06, slope=0.12, roughness=0.03)
-    CALM = Strain(speed_error=0.35, tilt=math.radians(10), sag=0.04, slope=0.08, roughness=0.025)
+    SAFE = Strain(speed_error=0.65, tilt=math.radians(14), sag=0.06, slope=0.12, roughness=0.03, jolt=25)
+    CALM = Strain(speed_error=0.35, tilt=math.radians(10), sag=0.04, slope=0.08, roughness=0.025, jolt=math.inf)
     CALM_FOR = 0.4  # s
     LEVEL_FOR = 2.0  # s since the last sign of rough ground: more than it takes to cross a landing
     SHOVED = 1.5  # m/s of error in velocity, which rough ground alone does not cause
@@ -159,7 +162,7 @@ class Hybrid:
             and abs(turn_rate) <= tuning.top_turn_rate
         )
         motion = self.mpc.motion
-        strain = self._strain(motion, complex(forward, left))
+        strain = self._strain(motion, complex(forward, left), observation[layout.ACCELERATION].tolist())
         self._toppled |= strain.tilt > _TOPPLED
         stumbled = not self._arbiter.rl and self._has_stumbled(motion, forces)
         footed = any(landed) or all(self._pairs_down)
@@ -171,7 +174,7 @@ class Hybrid:
         else:
             self.mpc.take_over(swinging_pair=int(landed[0]))
 
-    def _strain(self, motion: Motion, commanded_h: complex) -> Strain:
+    def _strain(self, motion: Motion, commanded_h: complex, acceleration_b: list[float]) -> Strain:
         # The MPC's reference follows a step in the command no faster than the robot can, so a step is no crisis.
         wanted_h = commanded_h if self._arbiter.rl else self.mpc.reference.velocity_h
         return Strain(
@@ -180,6 +183,7 @@ class Hybrid:
             sag=self.mpc.dynamics.height - motion.height,
             slope=abs(motion.slope_h),
             roughness=self.mpc.ground.roughness,
+            jolt=math.hypot(*acceleration_b[:2]),
         )
 
     def _has_stumbled(self, motion: Motion, forces: list[float]) -> bool:
