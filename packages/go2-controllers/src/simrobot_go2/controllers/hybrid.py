@@ -73,6 +73,10 @@ class Arbiter:
         self._level_for = math.inf
         self._since_shove = math.inf
 
+    @property
+    def is_shaken(self) -> bool:
+        return self._since_shove <= self.SHAKEN_FOR
+
     def update(self, seconds: float, strain: Strain, *, stumbled: bool, too_fast: bool, footed: bool) -> bool:
         """Move on by this much time, and give whether the driver has changed.
 
@@ -85,7 +89,7 @@ class Arbiter:
         """
         self._since_shove = 0.0 if strain.speed_error > self.SHOVED else self._since_shove + seconds
         seems_rough = stumbled or not strain.is_ground_within(self.CALM if self.rl else self.SAFE)
-        is_rough = seems_rough and self._since_shove > self.SHAKEN_FOR
+        is_rough = seems_rough and not self.is_shaken
         self._level_for = 0.0 if is_rough else self._level_for + seconds
         if not self.rl:
             self.rl = stumbled or too_fast or not strain.is_within(self.SAFE)
@@ -164,6 +168,8 @@ class Hybrid:
         motion = self.mpc.motion
         strain = self._strain(motion, complex(forward, left), observation[layout.ACCELERATION].tolist())
         self._toppled |= strain.tilt > _TOPPLED
+        if self._arbiter.is_shaken:
+            self.mpc.ground.roughness = 0.0  # Its memory of the scramble would outlast the shove by seconds.
         stumbled = not self._arbiter.rl and self._has_stumbled(motion, forces)
         footed = any(landed) or all(self._pairs_down)
         if not self._arbiter.update(self.mpc.period, strain, stumbled=stumbled, too_fast=not in_range, footed=footed):
