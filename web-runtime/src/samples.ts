@@ -24,7 +24,18 @@ export const CART: Descriptor = {
     { axis: 1, channel: "x.vel", value: -0.4 },
     { axis: 7, channel: "arm", value: 1 },
   ],
-  capabilities: { lockstep: false, cameras: false, training: false, task: false, view: true, push: true, pose: false },
+  capabilities: {
+    lockstep: false,
+    cameras: false,
+    training: false,
+    task: false,
+    view: true,
+    push: true,
+    pose: false,
+    depth: false,
+    segmentation: false,
+    highQuality: false,
+  },
 };
 
 export const IDLE: Status = {
