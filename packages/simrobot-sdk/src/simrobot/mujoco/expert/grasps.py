@@ -35,8 +35,8 @@ class Grasp(NamedTuple):
 
 def pointing_down(heading: float) -> Points:
     """The grasp site's rotation with the fingers down, and the jaw opening towards this heading in rad."""
-    opening = np.array([math.cos(heading), math.sin(heading), 0])
-    return np.column_stack([DOWN, np.cross(opening, DOWN), opening])
+    cos, sin = math.cos(heading), math.sin(heading)
+    return np.array([DOWN, (-sin, cos, 0), (cos, sin, 0)]).T
 
 
 def grasp_across(gripper: Gripper, middle: Points, heading: float, width: float, cost: float = 0) -> list[Grasp]:

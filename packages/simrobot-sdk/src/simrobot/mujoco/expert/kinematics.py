@@ -15,6 +15,7 @@ from simrobot.mujoco.tasks.shapes import Pose
 
 _TURN_COST = 0.012  # m of position that a rad of orientation is worth; so an arm of five joints tilts before it misses
 _LIMIT_MARGIN = 0.03  # rad
+_DAMPING = 2e-5
 _ITERATIONS = 25
 _SETTLED = 2e-3  # rad
 _LONGEST_STEP = 0.5  # rad
@@ -29,7 +30,8 @@ class Kinematics:
         chain = _chain(model, arm, self.low, self.high)
         self._configuration = mink.Configuration(chain)
         self._task = mink.FrameTask("grasp", "site", position_cost=1, orientation_cost=_TURN_COST)
-        self._limits = [mink.ConfigurationLimit(chain, gain=1)]
+        self._damping = _DAMPING * np.eye(chain.nv)
+        self._workspace = np.empty((chain.nv, chain.nv + 7))  # the size that mju_boxQP asks for
 
     def pose(self, angles: Vector) -> Pose:
         data = self._configuration.data
@@ -43,13 +45,21 @@ class Kinematics:
         rotation = mink.SO3.from_matrix(target.rotation)
         self._task.set_target(mink.SE3.from_rotation_and_translation(rotation, target.position))
         for _ in range(_ITERATIONS):
-            self._configuration.update(angles)
-            step = mink.solve_ik(self._configuration, [self._task], 1, "daqp", damping=2e-5, limits=self._limits)
+            step = self._best_step(angles)
             longest = np.abs(step).max()
             angles = (angles + step * min(1, _LONGEST_STEP / max(longest, 1e-9))).clip(self.low, self.high)
             if longest < _SETTLED:
                 break
         return np.asarray(angles)
+
+    def _best_step(self, angles: Vector) -> Vector:
+        """The joints' limits are only a box, for which MuJoCo's solver is quicker than `mink.solve_ik`."""
+        self._configuration.update(angles)
+        curvature, slope = self._task.compute_qp_objective(self._configuration)
+        step = np.zeros(len(angles))
+        least, most = self.low - angles, self.high - angles
+        mujoco.mju_boxQP(step, self._workspace, None, curvature + self._damping, slope, least, most)
+        return step
 
     def _nearest_seed(self, target: Pose) -> Vector:
         angles, features = self._seeds
