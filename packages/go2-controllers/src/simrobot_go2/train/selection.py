@@ -34,6 +34,7 @@ _GROUNDS: Mapping[str, tuple[Ground, float]] = {
 }
 _WALKS = ((0.5, 0, 0), (1.0, 0, 0), (1.5, 0, 0), (2.5, 0, 0), (-0.5, 0, 0), (0, 0.4, 0), (0, 0, 1.5))
 _FREE_ERROR = 0.03  # tracking better than this earns nothing more
+_ERROR_WEIGHT = 5  # or luck in a few hard pushes would outweigh walking 6% too slowly
 
 
 def score(policy: bytes, trials: int) -> dict[str, float]:
@@ -55,7 +56,7 @@ def score(policy: bytes, trials: int) -> dict[str, float]:
             tries = [partial(terrain_judge.run_trial, next(setups), t) for t in draw_trials(*ground, trials, SEED)]
             shares[name] = np.mean([outcome.passed for outcome in workers.map(call, tries)])
         errors = np.array(workers.map(call, [partial(_tracking_error, next(setups), twist) for twist in _WALKS]))
-    total = np.mean(list(shares.values())) - (errors - _FREE_ERROR).clip(0).mean()
+    total = np.mean(list(shares.values())) - _ERROR_WEIGHT * (errors - _FREE_ERROR).clip(0).mean()
     figures = shares | {"tracking_error": errors.mean()}
     return {"score": float(total), **{f"plant/{name}": float(value) for name, value in figures.items()}}
 
