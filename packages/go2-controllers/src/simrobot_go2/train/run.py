@@ -26,7 +26,7 @@ from simrobot_go2.train.walking import Walking
 AnyStage = TypeVar("AnyStage", bound=Stage)
 
 _ACTOR, _CRITIC, _RISING = "walking.params.actor", "walking.params.critic", "rising"  # in a checkpoint
-_FIRST_CHECKPOINT = 2_000_000  # steps after which there is one in any case, since the robot walks by then
+_FIRST_CHECKPOINT = 1_000_000  # steps after which there is one in any case, since the robot walks forward by then
 _RISE_SHARE = 0.15  # of `minutes`, at most
 _RISE_ROWS = 20  # of its curves
 
