@@ -1,7 +1,7 @@
 """Trains one policy on randomised demonstrations and one on plain ones, and scores both under changes.
 
 Run it as `python benchmarks/prove_variety.py FOLDER`, with LeRobot 0.7's commands on the PATH. LeRobot downloads
-torchvision's ResNet-18. It takes hours on two cores; after an interruption, run it again to go on.
+torchvision's ResNet-18. It takes over an hour on two cores; after an interruption, run it again to go on.
 """
 
 import json
@@ -61,9 +61,9 @@ def score(policy: Path, output: Path, randomize: str, trials: int) -> str:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-@click.option("--episodes", default=400, help="Demonstrations for each policy.")
+@click.option("--episodes", default=200, help="Demonstrations for each policy.")
 @click.option("--steps", default=json.loads(RECIPE.read_bytes())["steps"], help="Of each training.")
-@click.option("--trials", default=100, help="Episodes for each policy and condition.")
+@click.option("--trials", default=50, help="Episodes for each policy and condition.")
 def main(folder: Path, episodes: int, steps: int, trials: int) -> None:
     def prove(name: str) -> list[str]:
         data = folder / "data" / name
